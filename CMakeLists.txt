@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(warpfuzz VERSION 0.1.0 DESCRIPTION "A differential fuzzer for CUDA kernels" LANGUAGES CXX CUDA)
+
+option(WARPFUZZ_BUILD_TARGETS "Build the built-in operators' fuzz targets" ${PROJECT_IS_TOP_LEVEL})
+option(WARPFUZZ_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+
+find_package(CUDAToolkit REQUIRED)
+find_package(fmt REQUIRED)
+
+include(cmake/library.cmake)
+
+add_subdirectory(simulator)
+add_subdirectory(reference)
+add_subdirectory(fuzz)
+if(WARPFUZZ_BUILD_TARGETS)
+  add_subdirectory(kernels)
+  add_subdirectory(fuzz/targets)
+endif()
+if(WARPFUZZ_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,153 @@
+// What the simulator offers beyond the CUDA runtime API. The harness sees nothing else of it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wf::sim {
+
+/// A line of the user's source, found through inlining. `line` is 0 where none is known.
+struct Place {
+  std::string file;
+  int line = 0;
+};
+
+enum class FaultKind : std::uint8_t {
+  out_of_bounds,
+  misaligned,
+  uninitialized,
+  race,
+  sync,
+  stream,
+  invalid_launch,
+  device_assert,
+  hang,
+  unsupported,  ///< An instruction or call that is not modelled: says nothing about the kernel.
+};
+
+struct Fault {
+  FaultKind kind = FaultKind::unsupported;
+  /// Complete in itself: what happened, the kernel, thread and block, the buffer and offset. Further
+  /// lines give the other side of a race or the origin of an undefined value.
+  std::string message;
+  Place place;
+  Place other;  ///< The other side of a race, or the second of two barriers.
+};
+
+/// Silences faults of one kind whose `place` or `other` is in a file whose path ends with `file`.
+/// An empty `file` matches every file and a `line` of 0 every line.
+struct Suppression {
+  FaultKind kind = FaultKind::race;
+  Place place;
+};
+
+struct Settings {
+  /// When false, only what stops a real GPU is a fault: an address outside every allocation, a
+  /// misaligned access, an invalid launch, a trap and a hang.
+  bool checks = true;
+  /// Find the instruction that first makes a NaN or an inf from finite operands.
+  bool trace_specials = false;
+  /// Count executions by source line for `line_coverage`, and memory traffic for `traffic`.
+  bool profile = false;
+  /// Coverage counters for the fuzzer, which clears them. The size is 0 or a power of two.
+  std::span<std::uint8_t> counters;
+  /// The device to present, such as "a100" or "h100,sms=4". Empty selects the default.
+  std::string device;
+  std::vector<Suppression> suppressions;
+};
+
+enum class ByteState : std::uint8_t {
+  defined,
+  unwritten,  ///< Nothing was stored here since the allocation or `forget`.
+  undefined,  ///< Stored, but copied or computed from unwritten memory.
+};
+
+/// The first NaN or inf that a case made, as in "0 / 0".
+struct SpecialOrigin {
+  bool is_nan = false;
+  std::string operation;
+  std::string thread;  ///< As in "block 0, thread 3".
+  Place place;
+};
+
+struct LineCoverage {
+  Place place;
+  std::uint64_t hits = 0;
+};
+
+/// Memory traffic of one kernel, summed over its launches.
+struct Traffic {
+  std::string kernel;
+  std::uint64_t launches = 0;
+  std::uint64_t requested_bytes = 0;  ///< Global bytes that lanes loaded or stored.
+  std::uint64_t sectors = 0;          ///< 32-byte sectors moved, counted per warp instruction.
+  std::uint64_t shared_accesses = 0;
+  std::uint64_t bank_conflicts = 0;  ///< Extra passes that those accesses needed.
+};
+
+/// One small change to one decoded instruction.
+struct Mutant {
+  std::string change;  ///< As in "setp.lt -> setp.le" or "barrier dropped".
+  std::string kernel;
+  Place place;
+};
+
+/// The process's one simulated device.
+///
+/// Modules that were compiled as uncounted (the known bugs) feed `Settings::counters` like any
+/// other, and are left out of `line_coverage`, `mutants` and `unsupported`.
+class Simulator {
+ public:
+  /// Throws std::invalid_argument for an unknown device.
+  virtual void configure(const Settings& settings) = 0;
+
+  /// Clears the fault, the notes and every CUDA error, sticky ones too, and orders all earlier work
+  /// before all later work. Allocations, streams and variables stay. What follows is a function of
+  /// `schedule_seed` and the calls made.
+  virtual void begin_case(std::uint64_t schedule_seed) = 0;
+
+  /// The first fault since `begin_case`. A fault ends its launch, and later launches do nothing.
+  [[nodiscard]] virtual const std::optional<Fault>& fault() const = 0;
+  /// Harmless oddities since `begin_case`, such as several threads storing one value.
+  [[nodiscard]] virtual std::vector<std::string> notes() const = 0;
+  /// The first NaN and the first inf made since `begin_case`, under `Settings::trace_specials`.
+  [[nodiscard]] virtual std::vector<SpecialOrigin> special_origins() const = 0;
+  /// Warp instructions executed since `begin_case`: a cost that does not depend on the clock.
+  [[nodiscard]] virtual std::uint64_t steps() const = 0;
+
+  /// Names, for reports, the allocation that starts at `allocation`.
+  virtual void name(const void* allocation, std::string_view name) = 0;
+  /// Makes device bytes count as unwritten. Their values stay.
+  virtual void forget(const void* device, std::size_t bytes) = 0;
+  /// The state of each byte from `device` on. Returns whether all are defined.
+  virtual bool byte_states(const void* device, std::span<ByteState> states) const = 0;
+  /// An `uninitialized` fault that explains the undefined byte at `device`.
+  [[nodiscard]] virtual Fault explain_undefined(const void* device) const = 0;
+
+  /// Decodes every kernel and lists the distinct instructions that cannot be run.
+  virtual std::vector<std::string> unsupported() = 0;
+  /// Every line that has device code, with its executions since the process began. Without
+  /// `Settings::profile` a line that ran has at least one hit.
+  virtual std::vector<LineCoverage> line_coverage() = 0;
+  [[nodiscard]] virtual std::vector<Traffic> traffic() const = 0;
+
+  /// All mutants, in an order that is fixed for one program.
+  virtual std::vector<Mutant> mutants() = 0;
+  /// Applies one of `mutants()` in place of the one before, or none.
+  virtual void apply_mutant(std::optional<std::size_t> index) = 0;
+  /// Whether the mutant's instruction ran since `begin_case`, applied or not.
+  [[nodiscard]] virtual bool reached(std::size_t mutant) const = 0;
+
+ protected:
+  ~Simulator() = default;
+};
+
+}  // namespace wf::sim
+
+/// Weak, so its address is null in a program that is linked with the real CUDA runtime.
+extern "C" [[gnu::weak, gnu::visibility("default")]] wf::sim::Simulator* warpfuzz_simulator();
