@@ -13,10 +13,15 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
-find_package(CUDAToolkit REQUIRED)
+find_package(CUDAToolkit REQUIRED GLOBAL)
 find_package(fmt REQUIRED)
 
 include(cmake/library.cmake)
+include(fuzz/package/warpfuzz-functions.cmake)
+
+if(WARPFUZZ_BUILD_TESTS)
+  enable_testing()
+endif()
 
 add_subdirectory(simulator)
 add_subdirectory(reference)
@@ -26,6 +31,5 @@ if(WARPFUZZ_BUILD_TARGETS)
   add_subdirectory(fuzz/targets)
 endif()
 if(WARPFUZZ_BUILD_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()
