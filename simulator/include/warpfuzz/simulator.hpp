@@ -32,8 +32,8 @@ enum class FaultKind : std::uint8_t {
 
 struct Fault {
   FaultKind kind = FaultKind::unsupported;
-  /// Complete in itself: what happened, the kernel, thread and block, the buffer and offset. Further
-  /// lines give the other side of a race or the origin of an undefined value.
+  /// Complete in itself: what happened, the kernel, thread and block, the buffer and offset.
+  /// Further lines give the other side of a race or the origin of an undefined value.
   std::string message;
   Place place;
   Place other;  ///< The other side of a race, or the second of two barriers.
@@ -128,6 +128,10 @@ class Simulator {
   virtual bool byte_states(const void* device, std::span<ByteState> states) const = 0;
   /// An `uninitialized` fault that explains the undefined byte at `device`.
   [[nodiscard]] virtual Fault explain_undefined(const void* device) const = 0;
+  /// Watches one byte until the next `begin_case`, for `watched_store`.
+  virtual void watch(const void* device) = 0;
+  /// The line of the last device store or atomic to the watched byte.
+  [[nodiscard]] virtual Place watched_store() const = 0;
 
   /// Decodes every kernel and lists the distinct instructions that cannot be run.
   virtual std::vector<std::string> unsupported() = 0;

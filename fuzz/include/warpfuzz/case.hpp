@@ -1,0 +1,86 @@
+// One test case, complete in itself: replaying it never needs the generator that made it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "warpfuzz/attrs.hpp"
+#include "warpfuzz/tensor.hpp"
+
+namespace wf {
+
+/// A generator's choices, a byte each.
+using Choices = std::vector<std::uint8_t>;
+
+enum class Gradient : std::uint8_t { optional, required };
+
+/// Marks an input whose gradient backward must write. Any other floating input's gradient is
+/// judged only if backward asks for it.
+inline constexpr Gradient differentiable = Gradient::required;
+
+/// Results from an outside oracle, as float64 tensors. They judge the reference.
+struct Expect {
+  bool rejected = false;
+  Tensors outputs;
+  Tensors grads;
+
+  bool operator==(const Expect&) const = default;
+};
+
+/// Where the tensors that one pass writes are put.
+struct Placement {
+  /// By the name of the output or, for a gradient, of its input. The default is contiguous.
+  std::map<std::string, Layout, std::less<>> layouts;
+  /// A tensor that shares another's buffer. Forward: an output, or an equal input, on an input.
+  /// Backward: an input's gradient on an output's incoming gradient.
+  std::map<std::string, std::string, std::less<>> aliases;
+
+  bool operator==(const Placement&) const = default;
+};
+
+struct Case {
+  Case& input(std::string name, Tensor tensor, Gradient gradient = Gradient::optional) &;
+  Case& attr(std::string name, Attr::Value value) &;
+  /// Makes `name` share the buffer of the input `on`: an in-place output, or one tensor passed
+  /// twice.
+  Case& alias(std::string name, std::string on) &;
+  /// Makes the gradient of `input` overwrite the incoming gradient of `output`.
+  Case& alias_gradient(std::string input, std::string output) &;
+
+  Case&& input(std::string name, Tensor tensor, Gradient gradient = Gradient::optional) && {
+    return std::move(input(std::move(name), std::move(tensor), gradient));
+  }
+  Case&& attr(std::string name, Attr::Value value) && {
+    return std::move(attr(std::move(name), std::move(value)));
+  }
+  Case&& alias(std::string name, std::string on) && {
+    return std::move(alias(std::move(name), std::move(on)));
+  }
+  Case&& alias_gradient(std::string input, std::string output) && {
+    return std::move(alias_gradient(std::move(input), std::move(output)));
+  }
+
+  /// The number of elements in all inputs.
+  [[nodiscard]] std::int64_t input_elements() const;
+  /// Whether both give a kernel the same work: names, notes, choices and `expect` aside.
+  [[nodiscard]] bool same_work(const Case& other) const;
+
+  std::string target;
+  std::string variant;
+  std::string note;
+  Attrs attrs;
+  Tensors inputs;
+  std::vector<std::string> required_gradients;
+  /// Backward runs only if there are some. A generator may leave them, and the placements, to the
+  /// harness, which draws them once the reference has fixed the outputs' shapes.
+  Tensors grad_outputs;
+  Placement outputs;
+  Placement grads;
+  std::optional<Expect> expect;
+  Choices choices;
+};
+
+}  // namespace wf
