@@ -1,0 +1,23 @@
+// From the harness's tensors to the views that the built-in launchers take.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/common/view.hpp"
+#include "warpfuzz/device.hpp"
+
+namespace wf {
+
+static_assert(static_cast<int>(kernels::DType::float64) == static_cast<int>(float64) &&
+                  static_cast<int>(kernels::DType::boolean) == static_cast<int>(boolean),
+              "both lists of dtypes are in one order");
+
+inline kernels::View view(const DeviceTensor& tensor) {
+  if (tensor.rank() > kernels::max_rank) throw BadCase(tensor.name + " has too many axes");
+  kernels::View result{tensor.pointer, static_cast<kernels::DType>(tensor.dtype), tensor.rank()};
+  std::ranges::copy(tensor.shape, result.shape);
+  std::ranges::copy(tensor.strides, result.strides);
+  return result;
+}
+
+}  // namespace wf

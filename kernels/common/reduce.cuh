@@ -1,0 +1,67 @@
+// Reductions over a warp and over a block. Every thread that takes part gets the result.
+#pragma once
+
+#include <cuda_runtime.h>
+
+namespace wf::kernels {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = 0xffffffff;
+
+struct Sum {
+  template <class T>
+  __device__ T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+/// NaN wins, unlike in fmax.
+struct Max {
+  template <class T>
+  __device__ T operator()(T a, T b) const {
+    return a > b || a != a ? a : b;
+  }
+};
+
+/// NaN wins, unlike in fmin.
+struct Min {
+  template <class T>
+  __device__ T operator()(T a, T b) const {
+    return a < b || a != a ? a : b;
+  }
+};
+
+/// Reduces each run of `lanes` lanes. A run may hold `interleaved` separate reductions, one for
+/// each value of `lane % interleaved`. Both are powers of two, and all 32 lanes must call this.
+template <class T, class Op>
+__device__ T warp_reduce(T value, Op op, int lanes = warp_size, int interleaved = 1) {
+#pragma unroll 1
+  for (int distance = interleaved; distance < lanes; distance *= 2) {
+    value = op(value, __shfl_xor_sync(all_lanes, value, distance));
+  }
+  return value;
+}
+
+/// The most that a block's warps times its interleaved reductions may be.
+inline constexpr int block_reduce_slots = 256;
+
+/// Reduces a one-dimensional block of whole warps, all of whose threads must call this.
+template <class T, class Op>
+__device__ T block_reduce(T value, Op op, int interleaved = 1) {
+  __shared__ T partials[block_reduce_slots];
+  const int lane = threadIdx.x % warp_size;
+  value = warp_reduce(value, op, warp_size, interleaved);
+  if (lane < interleaved) partials[threadIdx.x / warp_size * interleaved + lane] = value;
+  __syncthreads();
+
+  const int slots = blockDim.x / warp_size * interleaved;
+  int slot = lane & (interleaved - 1);
+  value = partials[slot];
+#pragma unroll 1
+  while ((slot += interleaved) < slots) value = op(value, partials[slot]);
+  // The next call writes the same slots.
+  __syncthreads();
+  return value;
+}
+
+}  // namespace wf::kernels
