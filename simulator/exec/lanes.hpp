@@ -1,0 +1,45 @@
+// Sets of lanes, and the choice between vector and portable code.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#if defined(__x86_64__)
+/// Compiles a function, and all that it calls inline, for the CPUs that `has_vector_unit` accepts.
+#define WARPFUZZ_VECTOR_CODE [[gnu::target("avx2,fma,bmi,bmi2,f16c,lzcnt,popcnt"), gnu::flatten]]
+#else
+#define WARPFUZZ_VECTOR_CODE [[gnu::flatten]]
+#endif
+
+namespace wf::sim {
+
+inline constexpr unsigned warp_size = 32;
+
+/// Bit i stands for lane i.
+using LaneMask = std::uint32_t;
+inline constexpr LaneMask all_lanes = ~LaneMask{0};
+
+constexpr LaneMask lane_bit(unsigned lane) { return LaneMask{1} << lane; }
+constexpr bool has_lane(LaneMask lanes, unsigned lane) { return (lanes & lane_bit(lane)) != 0; }
+constexpr unsigned first_lane(LaneMask lanes) { return std::countr_zero(lanes); }
+constexpr unsigned last_lane(LaneMask lanes) { return warp_size - 1 - std::countl_zero(lanes); }
+/// Lanes 0 to `count` - 1.
+constexpr LaneMask lanes_below(unsigned count) {
+  return static_cast<LaneMask>((std::uint64_t{1} << count) - 1);
+}
+
+/// `for (unsigned lane : EachLane{lanes})` visits them in ascending order.
+struct EachLane {
+  LaneMask rest;
+
+  [[nodiscard]] EachLane begin() const { return *this; }
+  [[nodiscard]] static EachLane end() { return {0}; }
+  unsigned operator*() const { return first_lane(rest); }
+  void operator++() { rest &= rest - 1; }
+  bool operator==(const EachLane&) const = default;
+};
+
+/// Whether this CPU can run functions marked WARPFUZZ_VECTOR_CODE.
+bool has_vector_unit();
+
+}  // namespace wf::sim
