@@ -1,0 +1,4 @@
+warpfuzz_library(numerics numerics/*.cpp)
+target_include_directories(warpfuzz_numerics PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/numerics/include>)
+target_compile_options(warpfuzz_numerics PRIVATE -fno-math-errno -ffp-contract=off)
