@@ -1,0 +1,12 @@
+// The opcodes that integers, floats and halves share. Each function gets the instruction's type.
+#pragma once
+
+#include "simulator/exec/instructions/types.hpp"
+
+namespace wf::sim {
+
+void decode_integer_arithmetic(Decoder& d, Type type);
+void decode_float_arithmetic(Decoder& d, Type type);
+void decode_half_arithmetic(Decoder& d, Type type);
+
+}  // namespace wf::sim

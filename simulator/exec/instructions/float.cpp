@@ -1,0 +1,218 @@
+// Single- and double-precision arithmetic.
+#include <cmath>
+#include <utility>
+
+#include "simulator/exec/instructions/approximate.hpp"
+#include "simulator/exec/instructions/arithmetic.hpp"
+#include "simulator/exec/instructions/float_modifiers.hpp"
+
+namespace wf::sim {
+namespace {
+
+template <typename T, std::size_t>
+using Repeated = T;
+
+/// `Operation` in one lane, with its NaN and `.ftz` rules.
+template <typename Float, bool ftz, typename Operation, typename Indices>
+struct Lane;
+
+template <typename Float, bool ftz, typename Operation, std::size_t... index>
+struct Lane<Float, ftz, Operation, std::index_sequence<index...>> {
+  Float operator()(Repeated<Float, index>... values) const {
+    if constexpr (ftz) {
+      return canonical(flush(Operation{}(flush(values)...)));
+    } else {
+      return canonical(Operation{}(values...));
+    }
+  }
+};
+
+Operands operands_of(Decoder& d, Type type, std::size_t arity) {
+  if (arity == 1) return operands(d, type, {type});
+  return arity == 2 ? operands(d, type, {type, type}) : operands(d, type, {type, type, type});
+}
+
+/// Emits `op{.ftz}.f32`, and gives its destination.
+template <std::size_t arity, typename Operation>
+Slot emit_single(Decoder& d, Operation, Rounding rounding = Rounding::nearest) {
+  using Indices = std::make_index_sequence<arity>;
+  const auto [dest, in] = operands_of(d, Type::f32, arity);
+  if (d.take("ftz")) {
+    map_rounded(d, Lane<float, true, Operation, Indices>{}, rounding, dest, in);
+  } else {
+    map_rounded(d, Lane<float, false, Operation, Indices>{}, rounding, dest, in);
+  }
+  return dest;
+}
+
+/// Emits `op{.ftz}.f32` or `op.f64`, and gives its destination.
+template <std::size_t arity, typename Operation>
+Slot emit_either(Decoder& d, Type type, Operation operation,
+                 Rounding rounding = Rounding::nearest) {
+  if (type == Type::f32) return emit_single<arity>(d, operation, rounding);
+  const auto [dest, in] = operands_of(d, type, arity);
+  map_rounded(d, Lane<double, false, Operation, std::make_index_sequence<arity>>{}, rounding, dest,
+              in);
+  return dest;
+}
+
+/// Emits `op{.rnd}{.ftz}{.sat}.f32` or `op{.rnd}.f64`.
+template <std::size_t arity, typename Operation>
+void emit_basic(Decoder& d, Type type, Operation operation) {
+  const Rounding rounding = take_rounding(d).value_or(Rounding::nearest);
+  const Slot dest = emit_either<arity>(d, type, operation, rounding);
+  if (type == Type::f32 && d.take("sat")) emit_saturate(d, type, dest, dest);
+}
+
+/// The correctly rounded result is within the bounds of `approximation`, a form of f32 only.
+Rounding take_rounding_or(Decoder& d, Type type, std::string_view approximation) {
+  if (type == Type::f32 && d.take(approximation)) return Rounding::nearest;
+  const std::optional<Rounding> rounding = take_rounding(d);
+  if (!rounding) d.reject("it needs a rounding mode");
+  return *rounding;
+}
+
+void decode_div(Decoder& d, Type type) {
+  if (type == Type::f32 && d.take("approx")) {
+    emit_single<2>(d, [](float a, float b) { return approximate::div(a, b); });
+  } else {
+    emit_either<2>(
+        d, type, [](auto a, auto b) { return a / b; }, take_rounding_or(d, type, "full"));
+  }
+}
+
+template <typename Function>
+void emit_on_high_word(Decoder& d, Function) {
+  const auto [dest, in] = operands(d, Type::f64, {Type::f64});
+  d.map_scalar([](double a) { return approximate::on_high_word(Function{}, a); }, {dest}, in);
+}
+
+void decode_rcp(Decoder& d, Type type) {
+  const auto reciprocal = [](auto a) { return 1 / a; };
+  if (type == Type::f64 && d.take("approx")) {
+    if (!d.take("ftz")) d.reject();
+    return emit_on_high_word(d, reciprocal);
+  }
+  emit_either<1>(d, type, reciprocal, take_rounding_or(d, type, "approx"));
+}
+
+void decode_sqrt(Decoder& d, Type type) {
+  emit_either<1>(d, type, [](auto a) { return std::sqrt(a); }, take_rounding_or(d, type, "approx"));
+}
+
+void decode_rsqrt(Decoder& d, Type type) {
+  if (type == Type::f32) {
+    emit_single<1>(d, [](float a) { return approximate::rsqrt(a); });
+  } else if (d.take("ftz")) {
+    emit_on_high_word(d, [](double a) { return 1 / std::sqrt(a); });
+  } else {
+    const auto [dest, in] = operands(d, type, {type});
+    // Two roundings in double could pass the one ulp that rsqrt() is documented to keep.
+    d.map_scalar(
+        [](double a) { return static_cast<double>(1 / std::sqrt(static_cast<long double>(a))); },
+        {dest}, in);
+  }
+}
+
+void emit_library_function(Decoder& d, float (*function)(float), bool ftz) {
+  const auto [dest, in] = operands(d, Type::f32, {Type::f32});
+  d.map_scalar([=](float a) { return canonical(ftz ? flush(function(flush(a))) : function(a)); },
+               {dest}, in);
+}
+
+void decode_approximate(Decoder& d, Type type) {
+  if (!d.take("approx")) d.reject();
+  const std::string_view opcode = d.opcode();
+  if (opcode == "rsqrt") return decode_rsqrt(d, type);
+  if (type != Type::f32) d.reject();
+  if (opcode == "lg2") return emit_library_function(d, approximate::lg2, d.take("ftz"));
+  if (opcode == "sin") return emit_library_function(d, approximate::sin, d.take("ftz"));
+  if (opcode == "cos") return emit_library_function(d, approximate::cos, d.take("ftz"));
+  if (opcode == "tanh") return emit_library_function(d, approximate::tanh, false);
+  if (opcode != "ex2") d.reject();
+  emit_single<1>(d, [](float a) { return approximate::ex2(a); });
+}
+
+/// The manual leaves a NaN's bits open here. Only the sign changes, as in IEEE 754.
+void decode_sign(Decoder& d, Type type) {
+  const auto [dest, in] = operands(d, type, {type});
+  const Slot source = type == Type::f32 && d.take("ftz") ? flushed(d, type, in[0]) : in[0];
+  with_float(d, type, [&]<typename T>(T) {
+    if (d.opcode() == "neg") return d.map([](T a) { return -a; }, {dest}, {source});
+    d.map([](T a) { return std::abs(a); }, {dest}, {source});
+  });
+}
+
+void decode_min_max(Decoder& d, Type type) {
+  const Extremum form =
+      type == Type::f32 ? Extremum::take(d) : Extremum{.is_max = d.opcode() == "max"};
+  const bool has_three = type == Type::f32 && d.operand_count() == 4;
+  if (form.is_plain() && !has_three) {
+    if (form.is_max) {
+      emit_either<2>(d, type, [](auto a, auto b) { return extremum<true>(a, b); });
+    } else {
+      emit_either<2>(d, type, [](auto a, auto b) { return extremum<false>(a, b); });
+    }
+    return;
+  }
+  auto [dest, in] = operands_of(d, type, has_three ? 3 : 2);
+  if (d.take("ftz")) {
+    for (Slot& source : in) source = flushed(d, type, source);
+  }
+  const Slot first_two = has_three ? d.temporary(type) : dest;
+  d.map_scalar(form, {first_two}, {in[0], in[1]});
+  if (has_three) d.map_scalar(form, {dest}, {first_two, in[2]});
+}
+
+void decode_copysign(Decoder& d) {
+  const Type type = take_type(d, {Type::f32, Type::f64});
+  const auto [dest, in] = operands(d, type, {type, type});
+  with_float(d, type, [&]<typename T>(T) {
+    d.map([](T sign, T magnitude) { return std::copysign(magnitude, sign); }, {dest}, in);
+  });
+}
+
+void decode_testp(Decoder& d) {
+  const Type type = take_type(d, {Type::f32, Type::f64});
+  const auto test =
+      d.take_one_of({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
+  if (!test) d.reject();
+  const auto [dest, in] = operands(d, Type::pred, {type});
+  with_float(d, type, [&]<typename T>(T) {
+    d.map_scalar(
+        [test = *test](T a) {
+          const bool subnormal = std::fpclassify(a) == FP_SUBNORMAL;
+          const bool holds[] = {std::isfinite(a),
+                                std::isinf(a),
+                                !std::isnan(a),
+                                std::isnan(a),
+                                std::isfinite(a) && !subnormal,
+                                subnormal};
+          return holds[test];
+        },
+        {dest}, in);
+  });
+}
+
+const Family copy_sign{"copysign", decode_copysign};
+const Family testp{"testp", decode_testp};
+
+}  // namespace
+
+void decode_float_arithmetic(Decoder& d, Type type) {
+  const std::string_view opcode = d.opcode();
+  if (opcode == "add") return emit_basic<2>(d, type, [](auto a, auto b) { return a + b; });
+  if (opcode == "sub") return emit_basic<2>(d, type, [](auto a, auto b) { return a - b; });
+  if (opcode == "mul") return emit_basic<2>(d, type, [](auto a, auto b) { return a * b; });
+  if (opcode == "fma" || opcode == "mad") {
+    return emit_basic<3>(d, type, [](auto a, auto b, auto c) { return std::fma(a, b, c); });
+  }
+  if (opcode == "div") return decode_div(d, type);
+  if (opcode == "rcp") return decode_rcp(d, type);
+  if (opcode == "sqrt") return decode_sqrt(d, type);
+  if (opcode == "abs" || opcode == "neg") return decode_sign(d, type);
+  if (opcode == "min" || opcode == "max") return decode_min_max(d, type);
+  decode_approximate(d, type);
+}
+
+}  // namespace wf::sim
