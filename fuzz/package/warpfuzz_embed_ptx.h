@@ -4,7 +4,7 @@
 #pragma once
 #pragma GCC system_header
 
-#ifndef __CUDACC__
+#if defined(__CUDA_ARCH__) && !defined(__CUDACC__)
 
 // One zero-terminated text for each architecture, then an empty one.
 asm(".pushsection .rodata\n"

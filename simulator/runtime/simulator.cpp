@@ -1,0 +1,93 @@
+// The `Simulator` interface, through which a harness takes charge of the runtime.
+#include "warpfuzz/simulator.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "simulator/exec/mutations.hpp"
+#include "simulator/runtime/missing_calls.hpp"
+#include "simulator/runtime/runtime.hpp"
+
+namespace wf::sim {
+namespace {
+
+class RuntimeSimulator final : public Simulator {
+ public:
+  void configure(const Settings& settings) override { runtime_.configure(settings); }
+  void begin_case(std::uint64_t schedule_seed) override { runtime_.begin_case(schedule_seed); }
+
+  [[nodiscard]] const std::optional<Fault>& fault() const override { return machine_.fault(); }
+  [[nodiscard]] std::vector<std::string> notes() const override { return machine_.notes(); }
+  [[nodiscard]] std::vector<SpecialOrigin> special_origins() const override {
+    return machine_.special_origins();
+  }
+  [[nodiscard]] std::uint64_t steps() const override { return machine_.steps(); }
+
+  void name(const void* allocation, std::string_view name) override {
+    if (const Allocation* found = memory_.find(address_of(allocation))) memory_.name(*found, name);
+  }
+  void forget(const void* device, std::size_t bytes) override {
+    if (bytes > 0) memory_.forget(address_of(device), bytes);
+  }
+  bool byte_states(const void* device, std::span<ByteState> states) const override {
+    return states.empty() || memory_.byte_states(address_of(device), states);
+  }
+  [[nodiscard]] Fault explain_undefined(const void* device) const override {
+    return memory_.explain_undefined(address_of(device));
+  }
+  void watch(const void* device) override { machine_.watch(address_of(device)); }
+  [[nodiscard]] Place watched_store() const override { return machine_.watched_store(); }
+
+  std::vector<std::string> unsupported() override {
+    std::vector<std::string> all = missing_calls_in_program();
+    try {
+      runtime_.registry.load_counted();
+      std::ranges::move(machine_.unsupported(), std::back_inserter(all));
+    } catch (const ptx::ParseError& error) {
+      all.emplace_back(error.what());
+    }
+    return all;
+  }
+
+  std::vector<LineCoverage> line_coverage() override {
+    runtime_.registry.load_counted();
+    return machine_.line_coverage();
+  }
+  [[nodiscard]] std::vector<Traffic> traffic() const override { return machine_.traffic(); }
+
+  std::vector<Mutant> mutants() override {
+    if (mutations_.empty()) {
+      for (const Module* module : runtime_.registry.load_counted()) {
+        std::ranges::move(mutations_of(*module), std::back_inserter(mutations_));
+      }
+    }
+    std::vector<Mutant> all;
+    std::ranges::transform(mutations_, std::back_inserter(all), &Mutation::mutant);
+    return all;
+  }
+
+  void apply_mutant(std::optional<std::size_t> index) override {
+    if (index && mutations_.empty()) mutants();
+    machine_.patch(index ? std::optional(mutations_.at(*index).patch) : std::nullopt);
+  }
+
+  [[nodiscard]] bool reached(std::size_t mutant) const override {
+    const Patch& patch = mutations_.at(mutant).patch;
+    return machine_.reached(*patch.module, patch.function, patch.instruction);
+  }
+
+ private:
+  Runtime& runtime_ = Runtime::instance();
+  Machine& machine_ = runtime_.machine;
+  Memory& memory_ = machine_.memory();
+  std::vector<Mutation> mutations_;
+};
+
+}  // namespace
+}  // namespace wf::sim
+
+wf::sim::Simulator* warpfuzz_simulator() {
+  // Never destroyed, like the runtime: exit handlers ask for coverage.
+  static auto* const simulator = new wf::sim::RuntimeSimulator;
+  return simulator;
+}
