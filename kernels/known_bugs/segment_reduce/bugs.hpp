@@ -1,0 +1,10 @@
+// Faulty twins of segment_reduce's launcher. Each hands what it does not cover to the correct one.
+#pragma once
+
+#include "kernels/segment_reduce.hpp"
+
+namespace wf::kernels {
+
+decltype(segment_reduce) segment_none_launch, segment_max_drops_nan, segment_int32_offset;
+
+}  // namespace wf::kernels

@@ -1,0 +1,12 @@
+// Faulty twins of varlen_attention's launchers. Each hands what it does not cover to the correct
+// one.
+#pragma once
+
+#include "kernels/varlen_attention.hpp"
+
+namespace wf::kernels {
+
+decltype(varlen_attention) attention_no_keys_divide;
+decltype(varlen_attention_backward) attention_no_queries_exit;
+
+}  // namespace wf::kernels
