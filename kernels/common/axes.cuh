@@ -1,8 +1,9 @@
 // Walking several strided tensors of one shape together.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <initializer_list>
+#include <numeric>
 
 #include "kernels/common/view.hpp"
 
@@ -68,6 +69,25 @@ Axes<N> collapse(const View (&views)[N]) {
   }
   axes.rank = last + 1;
   return axes;
+}
+
+/// Collapses the axes, all but `skipped`, in the order in which the first tensor lies in memory.
+template <int N>
+Axes<N> collapse_by_stride(const View (&views)[N], int skipped = -1) {
+  const View& first = views[0];
+  int order[max_rank];
+  std::iota(order, order + first.rank, 0);
+  std::stable_sort(order, order + first.rank,
+                   [&](int a, int b) { return first.strides[a] > first.strides[b]; });
+  View sorted[N];
+  for (int i = 0; i < N; ++i) {
+    sorted[i].rank = first.rank;
+    for (int to = 0; to < first.rank; ++to) {
+      sorted[i].shape[to] = order[to] == skipped ? 1 : first.shape[order[to]];
+      sorted[i].strides[to] = views[i].strides[order[to]];
+    }
+  }
+  return collapse(sorted);
 }
 
 }  // namespace wf::kernels

@@ -15,6 +15,8 @@ namespace wf::kernels {
 template <class T>
 using Compute = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
+constexpr int compute_size(DType dtype) { return dtype == DType::float64 ? 8 : 4; }
+
 /// Returns `launch(T{})`, where T is the element type of `dtype`. Refuses other than floats.
 template <class Launch>
 cudaError_t dispatch_floating(DType dtype, Launch launch) {

@@ -45,10 +45,17 @@ __device__ T warp_reduce(T value, Op op, int lanes = warp_size, int interleaved 
 /// The most that a block's warps times its interleaved reductions may be.
 inline constexpr int block_reduce_slots = 256;
 
+/// One array for all of a kernel's reductions over T.
+template <class T>
+__device__ T* block_reduce_scratch() {
+  __shared__ T partials[block_reduce_slots];
+  return partials;
+}
+
 /// Reduces a one-dimensional block of whole warps, all of whose threads must call this.
 template <class T, class Op>
 __device__ T block_reduce(T value, Op op, int interleaved = 1) {
-  __shared__ T partials[block_reduce_slots];
+  T* const partials = block_reduce_scratch<T>();
   const int lane = threadIdx.x % warp_size;
   value = warp_reduce(value, op, warp_size, interleaved);
   if (lane < interleaved) partials[threadIdx.x / warp_size * interleaved + lane] = value;

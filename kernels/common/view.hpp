@@ -53,6 +53,15 @@ struct View {
     return count;
   }
 
+  [[nodiscard]] bool is_contiguous() const {
+    std::int64_t dense = 1;
+    for (int axis = rank - 1; axis >= 0; --axis) {
+      if (shape[axis] != 1 && strides[axis] != dense) return false;
+      dense *= shape[axis];
+    }
+    return true;
+  }
+
   template <class T>
   [[nodiscard]] T* as() const {
     return static_cast<T*>(data);
