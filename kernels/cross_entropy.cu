@@ -1,28 +1,17 @@
 #include "kernels/cross_entropy.hpp"
 
 #include "kernels/common/online_softmax.cuh"
+#include "kernels/common/segments.cuh"
 
 namespace wf::kernels {
 namespace {
 
 using Reduction = CrossEntropy::Reduction;
 
-struct Labels {
-  Labels(const View& view, std::int64_t ignored)
-      : data(view.data),
-        step(view.strides[0]),
-        ignored(ignored),
-        wide(view.dtype == DType::int64) {}
+struct Labels : Integers {
+  Labels(const View& view, std::int64_t ignored) : Integers(view), ignored(ignored) {}
 
-  __device__ std::int64_t operator[](std::int64_t row) const {
-    return wide ? static_cast<const std::int64_t*>(data)[row * step]
-                : static_cast<const std::int32_t*>(data)[row * step];
-  }
-
-  const void* data;
-  std::int64_t step;
   std::int64_t ignored;
-  bool wide;
 };
 
 /// What forward keeps. Nothing is kept of an ignored row but its loss of 0.
@@ -40,7 +29,7 @@ struct State {
 
 /// The operands are the logits and y, which is written here only if it is not reduced.
 template <class T>
-__global__ void __launch_bounds__(max_block_threads)
+__global__ void __launch_bounds__(max_block_threads, 1)
     row_losses(const __grid_constant__ Rows<2> rows, Labels labels, bool reduced, State<T> state,
                int* status) {
   const Team<T, 2> team(rows);
@@ -56,7 +45,7 @@ __global__ void __launch_bounds__(max_block_threads)
   Compute<T> loss = 0;
   if (label != labels.ignored) {
     if (label < 0 || label >= rows.width) {
-      atomicExch(status, 1);
+      refuse(status);
     } else {
       loss = log(row.sum) - (static_cast<Compute<T>>(logits.data[label * logits.step]) - row.max);
     }
@@ -71,7 +60,7 @@ __global__ void __launch_bounds__(max_block_threads)
 
 /// One block adds the losses in a fixed order, which atomics would not.
 template <class T>
-__global__ void __launch_bounds__(max_block_threads)
+__global__ void __launch_bounds__(max_block_threads, 1)
     reduce_losses(std::int64_t count, Labels labels, bool mean, State<T> state, T* y) {
   Compute<T> loss = 0;
   Compute<T> counted = 0;
@@ -89,7 +78,7 @@ __global__ void __launch_bounds__(max_block_threads)
 
 /// The operands are the logits, dy and the logits' gradient, which is dy (softmax - one-hot).
 template <class T>
-__global__ void __launch_bounds__(max_block_threads)
+__global__ void __launch_bounds__(max_block_threads, 1)
     logit_gradients(const __grid_constant__ Rows<3> rows, Labels labels, bool reduced,
                     State<T> state) {
   const Team<T, 3> team(rows);
@@ -114,8 +103,7 @@ __global__ void __launch_bounds__(max_block_threads)
 
 /// `y` is the output or its gradient.
 bool is_valid(const CrossEntropy& options, const View& logits, const View& labels, const View& y) {
-  return logits.rank == 2 && same_shape(labels, logits.without_axis(1)) &&
-         (labels.dtype == DType::int32 || labels.dtype == DType::int64) &&
+  return logits.rank == 2 && same_shape(labels, logits.without_axis(1)) && is_index_list(labels) &&
          y.dtype == logits.dtype &&
          (options.reduction == Reduction::none ? same_shape(y, labels) : y.rank == 0);
 }

@@ -7,7 +7,7 @@ namespace {
 
 /// The operands are x and y.
 template <class T>
-__global__ void __launch_bounds__(max_block_threads)
+__global__ void __launch_bounds__(max_block_threads, 1)
     softmax_rows(const __grid_constant__ Rows<2> rows, bool is_log, Exponentials<T>* saved) {
   const Team<T, 2> team(rows);
   const KeptRow<T> x_row(team.input(0), rows, 0, -INFINITY);
@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(max_block_threads)
 /// The operands are x, dy and dx. With p the probabilities, dx = g - p sum(g), where g is dy for
 /// the logarithm and p dy otherwise.
 template <class T>
-__global__ void __launch_bounds__(max_block_threads)
+__global__ void __launch_bounds__(max_block_threads, 1)
     softmax_rows_backward(const __grid_constant__ Rows<3> rows, bool is_log,
                           const Exponentials<T>* saved) {
   const Team<T, 3> team(rows);

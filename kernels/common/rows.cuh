@@ -8,11 +8,14 @@
 #include <optional>
 
 #include "kernels/common/axes.cuh"
+#include "kernels/common/grid.cuh"
 #include "kernels/common/pack.cuh"
 #include "kernels/common/reduce.cuh"
 
 namespace wf::kernels {
 
+/// Kernels that ptxas would squeeze into 64 registers, and spill, also state 1 block in their
+/// launch bounds.
 inline constexpr int max_block_threads = 512;
 
 /// The shape of the teams. From the low bits to the high, a thread's index in the grid gives its
@@ -121,8 +124,7 @@ void set_grid(Rows<N>& rows, std::int64_t teams, int bytes_per_turn) {
                      ? rows.group_threads()
                      : std::clamp<std::int64_t>(ceil_div(threads, warp_size) * warp_size, warp_size,
                                                 detail::short_rows_block_threads);
-  // Saturates, so that a launch fails rather than leave rows out.
-  grid.blocks.x = std::min<std::int64_t>(ceil_div(threads, grid.threads), UINT32_MAX);
+  grid.blocks.x = grid_of(ceil_div(threads, grid.threads));
   if (bytes_per_turn > 0) {
     const int turn_bytes = bytes_per_turn * grid.threads;
     rows.kept_turns = std::min<std::int64_t>(rows.turns, detail::max_shared_bytes / turn_bytes);

@@ -34,7 +34,7 @@ __device__ Values<T> deviations(const Values<T>& x, Span span, Compute<T> mean) 
 /// The operands are x and y. The variance takes a pass of its own over the kept row, since the
 /// difference of two moments would cancel.
 template <class T, bool centered, class C = Compute<T>>
-__global__ void __launch_bounds__(max_block_threads)
+__global__ void __launch_bounds__(max_block_threads, 1)
     standardize_rows(const __grid_constant__ Rows<2> rows, Parameters<const T, centered> parameters,
                      C eps, Moments<C>* saved) {
   const Team<T, 2> team(rows);
@@ -119,7 +119,7 @@ class ColumnSums {
 /// dx = g - mean(g) - n mean(g n), where RMS norm has no mean(g). Each team takes several rows, so
 /// that the parameters' gradients need no second reading of x and dy.
 template <class T, bool centered, class C = Compute<T>>
-__global__ void __launch_bounds__(max_block_threads)
+__global__ void __launch_bounds__(max_block_threads, 1)
     standardize_rows_backward(const __grid_constant__ Rows<3> rows, Row<const T> weight_row,
                               const Moments<C>* saved, C* partials, std::int64_t teams) {
   const ColumnSums<T, Parameters<T, centered>::count> sums(rows, 2, partials);
@@ -160,7 +160,7 @@ __global__ void __launch_bounds__(max_block_threads)
 
 /// Adds up the `partials` that `writers` left. Each row is one column's sums from all those teams.
 template <class T, bool centered, class C = Compute<T>>
-__global__ void __launch_bounds__(max_block_threads)
+__global__ void __launch_bounds__(max_block_threads, 1)
     finish_parameter_gradients(const __grid_constant__ Rows<1> partials, Teams writers,
                                Parameters<T, centered> gradients) {
   const Team<C, 1> team(partials);
