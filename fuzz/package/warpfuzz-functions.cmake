@@ -81,6 +81,7 @@ function(_warpfuzz_add_fuzzer program runtime)
   target_link_libraries(${program} PRIVATE
     ${runtime} ${ARGN} $<LINK_LIBRARY:WHOLE_ARCHIVE,warpfuzz::entry>)
   target_link_options(${program} PRIVATE -fsanitize=fuzzer)
+  set_property(GLOBAL APPEND PROPERTY WARPFUZZ_FUZZERS ${program})
 endfunction()
 
 # Sets `result` to TARGET and every target of this build that it links, directly or not.

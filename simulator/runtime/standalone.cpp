@@ -2,42 +2,20 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
-#include <stdexcept>
 #include <utility>
+
+#include "warpfuzz/fault_names.hpp"
 
 namespace wf::sim {
 namespace {
 
-/// By `FaultKind`.
-constexpr std::array<std::string_view, 10> kind_names{
-    "out-of-bounds", "misaligned",     "uninitialized", "race", "sync",
-    "stream",        "invalid-launch", "device-assert", "hang", "unsupported"};
-
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";
-}
-
-Suppression parse_suppression(const std::string& text) {
-  const std::string kind = text.substr(0, text.find(':'));
-  // What is unsupported cannot be suppressed: that would turn it into a pass.
-  const auto* const last = kind_names.end() - 1;
-  const auto* const found = std::find(kind_names.begin(), last, kind);
-  if (found == last) throw std::invalid_argument(fmt::format("cannot suppress '{}'", kind));
-
-  Place place{text.substr(std::min(text.size(), kind.size() + 1))};
-  const std::size_t colon = place.file.find_last_not_of("0123456789");
-  if (colon != std::string::npos && place.file[colon] == ':') {
-    std::istringstream(place.file.substr(colon + 1)) >> place.line;
-    place.file.resize(colon);
-  }
-  return {static_cast<FaultKind>(found - kind_names.begin()), place};
 }
 
 /// Returns false if no report file was asked for.
@@ -70,7 +48,7 @@ void Standalone::refuse(const std::string& problem) {
 }
 
 void Standalone::fail(const Fault& fault) {
-  const std::string kind(kind_names[static_cast<int>(fault.kind)]);
+  const std::string kind(fault_names[static_cast<int>(fault.kind)]);
   const auto& [file, line] = fault.place;
   if (!record({"fault", kind, fault.message, file, std::to_string(line), fault.other.file,
                std::to_string(fault.other.line)})) {
