@@ -341,7 +341,7 @@ const Family cvt{"cvt", decode_cvt};
 
 void emit_widen(Decoder& d, Type type, Slot dest, Slot source) {
   if (is_bfloat(type)) return d.map([](u32 a) { return Bf16::widen(a); }, {dest}, {source});
-  d.map([](u32 a) { return canonical(F16::widen(a)); }, {dest}, {source});
+  d.map([](u32 a) { return F16::is_nan(a) ? canonical(NAN) : F16::widen(a); }, {dest}, {source});
 }
 
 std::vector<Slot> halves(Decoder& d, Type type, Slot source) {

@@ -41,16 +41,27 @@ void map_binary(Decoder& d, Operation, const Operands& io) {
   d.map([](u32 a, u32 b) { return on_both<Half>(Operation{}, a, b); }, {io.dest}, io.sources);
 }
 
+/// `extremum` on bits, since comparing halves as floats does not vectorize.
+template <typename Half>
+u32 half_extremum(bool is_max, u32 a, u32 b) {
+  const auto rank = [](u32 half) { return half ^ (half >= 0x8000 ? 0xFFFF : 0x8000); };
+  if (Half::is_nan(a)) return Half::is_nan(b) ? canonical_half_nan : b;
+  return Half::is_nan(b) || (rank(a) > rank(b)) == is_max ? a : b;
+}
+
 template <typename Half>
 void emit_min_max(Decoder& d, const Operands& io) {
   const Extremum form = Extremum::take(d);
   if (!form.is_plain()) {
-    d.map_scalar([form](u32 a, u32 b) { return on_both<Half>(form, a, b); }, {io.dest}, io.sources);
-  } else if (form.is_max) {
-    map_binary<Half>(d, [](float a, float b) { return extremum<true>(a, b); }, io);
-  } else {
-    map_binary<Half>(d, [](float a, float b) { return extremum<false>(a, b); }, io);
+    return d.map_scalar([form](u32 a, u32 b) { return on_both<Half>(form, a, b); }, {io.dest},
+                        io.sources);
   }
+  d.map(
+      [is_max = form.is_max](u32 a, u32 b) {
+        return half_extremum<Half>(is_max, a & 0xFFFF, b & 0xFFFF) |
+               half_extremum<Half>(is_max, a >> 16, b >> 16) << 16;
+      },
+      {io.dest}, io.sources);
 }
 
 template <typename Half>

@@ -15,6 +15,7 @@ struct F16 {
   static constexpr std::uint32_t one = 0x3C00;
   static constexpr std::uint32_t inf = 0x7C00;
 
+  static bool is_nan(std::uint32_t bits) { return (bits & 0x7FFF) > inf; }
   static float widen(std::uint32_t bits) {
     return std::bit_cast<_Float16>(static_cast<std::uint16_t>(bits));
   }
@@ -28,6 +29,7 @@ struct Bf16 {
   static constexpr std::uint32_t one = 0x3F80;
   static constexpr std::uint32_t inf = 0x7F80;
 
+  static bool is_nan(std::uint32_t bits) { return (bits & 0x7FFF) > inf; }
   static float widen(std::uint32_t bits) { return std::bit_cast<float>(bits << 16); }
   static std::uint32_t narrow(float value) {
     const auto bits = std::bit_cast<std::uint32_t>(value);
