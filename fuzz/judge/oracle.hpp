@@ -42,6 +42,9 @@ class Oracle {
   [[nodiscard]] const std::optional<std::string>& rejection() const;
   /// In the order of declaration. A refused case may have some too.
   [[nodiscard]] const std::vector<DeclaredOutput>& outputs() const;
+  /// The inputs that the reference never asked for: misspelt ones, unless it refused the case
+  /// first.
+  [[nodiscard]] std::vector<std::string> unread_inputs() const;
 
   /// Derives the gradient of every floating input. An output that is not named has gradient zero.
   void backward(const Tensors& grad_outputs);

@@ -36,6 +36,14 @@ Shape contiguous_strides(const Shape& shape) {
   return strides;
 }
 
+Shape coordinates_of(std::int64_t index, const Shape& shape) {
+  Shape coordinates(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0 && index != 0; index /= shape[axis]) {
+    coordinates[axis] = index % shape[axis];
+  }
+  return coordinates;
+}
+
 std::string to_string(const Shape& shape) {
   std::string text = "[";
   for (const std::int64_t extent : shape) {

@@ -120,7 +120,8 @@ class Host {
   virtual void fast_math() = 0;
   /// Judges results whose intermediates overflow: the kernel must scale to avoid that.
   virtual void strict() = 0;
-  /// For results written through `data()`. The default is PyTorch's for the tensor's dtype.
+  /// Passes whatever is within atol + rtol * |reference|. A reference that uses `data()` has no
+  /// other bound, and defaults to PyTorch's tolerances for each result's dtype.
   virtual void tolerance(double rtol, double atol) = 0;
 
   /// Adds a backward reference, which runs after this one has returned: capture by value.

@@ -7,6 +7,19 @@
 
 // Declared in `wf` itself, `max` and `exp` would hide CUDA's from any kernel in that namespace.
 namespace wf_math {
+namespace detail {
+
+/// The inside of a Real. A sum stays open, so that its bound can cover every order of its terms.
+struct Sum {
+  double value = 0;
+  double error = 0;    ///< Of the terms, without that of adding them.
+  double residue = 0;  ///< What double precision lost in adding them.
+  double mass = 0;     ///< The total of their magnitudes, where there are several.
+  std::uint32_t terms = 0;
+  std::uint32_t node = 0;
+};
+
+}  // namespace detail
 
 /// A value, a bound on the rounding error that a kernel may have made in computing it, and a place
 /// on the tape that gradients are derived from. It is valid only in the case that made it.
@@ -32,12 +45,7 @@ class Real {
  private:
   friend struct Parts;
 
-  double value_ = 0;
-  double error_ = 0;
-  double residue_ = 0;
-  double mass_ = 0;
-  std::uint32_t terms_ = 0;
-  std::uint32_t node_ = 0;
+  detail::Sum sum_;
 };
 
 Real operator-(const Real& x);

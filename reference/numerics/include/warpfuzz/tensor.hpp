@@ -15,6 +15,8 @@ using Shape = std::vector<std::int64_t>;
 
 std::int64_t element_count(const Shape& shape);
 Shape contiguous_strides(const Shape& shape);
+/// Of the element at `index` in row-major order.
+Shape coordinates_of(std::int64_t index, const Shape& shape);
 /// "[2, 3]".
 std::string to_string(const Shape& shape);
 

@@ -1,0 +1,150 @@
+// Arithmetic on values with error bounds, as a kernel's compute type would round them.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "warpfuzz/real.hpp"
+
+namespace wf::numerics {
+
+using wf_math::detail::Sum;
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// A kernel passes within this many error bounds, and every question of what it could have computed
+/// (a zero divisor, an overflow, the other side of a branch) uses the same reach.
+inline constexpr double slack = 2;
+
+/// An inf or NaN is either exact, with error 0, or unknown.
+struct Ball {
+  /// The kernel may have anything here, inf and NaN included.
+  [[nodiscard]] bool unknown() const { return error == infinity; }
+  [[nodiscard]] bool exact() const { return error == 0; }
+  [[nodiscard]] bool zero() const { return value == 0 && exact(); }
+  [[nodiscard]] bool nan() const { return std::isnan(value) && exact(); }
+  [[nodiscard]] bool finite() const { return std::isfinite(value) && !unknown(); }
+  [[nodiscard]] bool reaches_zero() const { return std::abs(value) <= slack * error; }
+  [[nodiscard]] double reach() const { return std::abs(value) + slack * error; }
+  Ball operator-() const { return {-value, error}; }
+
+  double value = 0;
+  double error = 0;
+};
+
+constexpr Ball unknown(double value) { return {value, infinity}; }
+
+/// The arithmetic that a kernel is assumed to have. Charges are in units of roundoff.
+class Arithmetic {
+ public:
+  void set_compute(DType dtype);
+  void set_strict();
+  [[nodiscard]] DType compute() const { return compute_; }
+  [[nodiscard]] double roundoff() const { return roundoff_; }
+  [[nodiscard]] double min_normal() const { return min_normal_; }
+
+  /// A number that the kernel has to convert to its compute type.
+  [[nodiscard]] Ball constant(double value) const;
+  /// An element of a tensor of `dtype`.
+  [[nodiscard]] Ball element(double value, DType dtype) const {
+    const bool converts_exactly = dtype <= compute_ && compute_ != bfloat16;
+    return converts_exactly && !flush_to_zero ? Ball{value, 0} : constant(value);
+  }
+  /// `x` after a rounding to `dtype`.
+  [[nodiscard]] Ball stored(Ball x, DType dtype) const;
+
+  /// A result as the input of a further step. Only then does its overflow make it unknown.
+  [[nodiscard]] Ball operand(Ball x) const {
+    if (x.reach() <= max_) [[likely]] {
+      return x;
+    }
+    return !std::isfinite(x.value) && x.exact() ? x : unknown(x.value);
+  }
+
+  /// The result of a step on finite operands, whose errors have moved it by up to `error`.
+  [[nodiscard]] Ball rounded(double value, double error, double charge) const {
+    const Ball result{value, error + charge * roundoff_ * (std::abs(value) + error)};
+    return ordinary(result) ? result : at_extremes(result, charge);
+  }
+
+  [[nodiscard]] Ball times(Ball a, Ball b) const {
+    const double value = a.value * b.value;
+    const double moved = std::abs(a.value) * b.error + (std::abs(b.value) + b.error) * a.error;
+    const Ball result{value, moved + roundoff_ * (std::abs(value) + moved)};
+    return ordinary(result) ? result : unusual_product(a, b, result);
+  }
+
+  [[nodiscard]] Ball over(Ball a, Ball b) const {
+    const double value = a.value / b.value;
+    const double divisor = std::abs(b.value);
+    const double moved = (a.error + std::abs(value) * b.error) / (divisor - b.error);
+    const Ball result{value, moved + 2 * roundoff_ * (std::abs(value) + moved)};
+    const bool has_reciprocal = divisor - slack * b.error > min_normal_ && divisor * safe_ < 1;
+    return has_reciprocal && ordinary(result) ? result : unusual_quotient(a, b, result);
+  }
+
+  [[nodiscard]] Ball minus(Ball a, Ball b) const {
+    const double value = a.value - b.value;
+    const double moved = a.error + b.error;
+    const Ball result{value, moved + roundoff_ * (std::abs(value) + moved)};
+    return ordinary(result) ? result : unusual_difference(a, b, result);
+  }
+
+  /// Adds `term`, which may be an open sum itself. Leaves `sum.node` alone.
+  void add(Sum& sum, const Sum& term) const {
+    const double value = sum.value + term.value;
+    const double mass = mass_of(sum) + mass_of(term);
+    if (!(mass <= max_)) [[unlikely]] {
+      return add_at_extremes(sum, term);
+    }
+    const double absorbed = value - sum.value;
+    sum.residue += term.residue + ((sum.value - (value - absorbed)) + (term.value - absorbed));
+    sum.value = value;
+    sum.error += term.error;
+    sum.mass = mass;
+    sum.terms = std::min(sum.terms + term.terms, max_terms);
+  }
+
+  /// Charges a sum for its additions, in any order that has 2^`lane_bits` accumulators.
+  [[nodiscard]] Ball close(const Sum& sum, unsigned lane_bits) const {
+    return sum.terms <= 1 ? Ball{sum.value, sum.error} : close_open(sum, lane_bits);
+  }
+
+  /// Whether an interval crosses zero only as far as underflow explains, as a sum of squares does.
+  [[nodiscard]] bool barely_negative(Ball x) const { return x.value >= 0 && x.error < safe_; }
+
+  unsigned sum_lane_bits = 0;
+  unsigned gradient_lane_bits = 0;
+  bool flush_to_zero = false;
+  bool fast_math = false;
+
+ private:
+  static constexpr std::uint32_t max_terms = 1U << 30;
+
+  static double mass_of(const Sum& sum) { return sum.terms > 1 ? sum.mass : std::abs(sum.value); }
+  [[nodiscard]] bool ordinary(Ball x) const {
+    return std::abs(x.value) >= safe_ && x.error < infinity;
+  }
+
+  [[nodiscard]] Ball at_extremes(Ball result, double charge) const;
+  [[nodiscard]] Ball unusual_product(Ball a, Ball b, Ball result) const;
+  [[nodiscard]] Ball unusual_quotient(Ball a, Ball b, Ball result) const;
+  [[nodiscard]] Ball unusual_difference(Ball a, Ball b, Ball result) const;
+  void add_at_extremes(Sum& sum, const Sum& term) const;
+  [[nodiscard]] Ball close_open(const Sum& sum, unsigned lane_bits) const;
+
+  DType compute_ = float32;
+  bool strict_ = false;
+  double roundoff_ = 0x1p-24;
+  double max_ = std::numeric_limits<float>::max();
+  double min_normal_ = 0x1p-126;
+  double min_subnormal_ = 0x1p-149;
+  /// Above this, underflow is less than rounding error.
+  double safe_ = 0x1p-102;
+};
+
+inline Sum as_term(Ball x) { return {.value = x.value, .error = x.error, .terms = 1}; }
+
+}  // namespace wf::numerics
