@@ -1,0 +1,10 @@
+// Faulty twins of cat's launcher.
+#pragma once
+
+#include "kernels/cat.hpp"
+
+namespace wf::kernels {
+
+decltype(cat) cat_half_missing, cat_inf_sign;
+
+}  // namespace wf::kernels

@@ -1,0 +1,10 @@
+// A faulty twin of stack's launcher.
+#pragma once
+
+#include "kernels/stack.hpp"
+
+namespace wf::kernels {
+
+decltype(stack) stack_default_stream;
+
+}  // namespace wf::kernels
