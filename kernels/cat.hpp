@@ -11,7 +11,8 @@
 namespace wf::kernels {
 
 /// Inputs of shape [0] are skipped. If all are, y is [0] whatever `dim` is.
-cudaError_t cat(std::span<const View> xs, std::int64_t dim, const View& y, cudaStream_t stream);
+cudaError_t cat_forward(std::span<const View> xs, std::int64_t dim, const View& y,
+                        cudaStream_t stream);
 
 /// Cuts dy into the gradients of the inputs.
 cudaError_t cat_backward(std::span<const View> dxs, std::int64_t dim, const View& dy,

@@ -29,8 +29,8 @@ struct EmbeddingBag {
 std::int64_t embedding_bag_record_size(const EmbeddingBag& op);
 
 /// y is [bags, width]. A bad index or offset makes `*status` non-zero.
-cudaError_t embedding_bag(const EmbeddingBag& op, const View& y, std::int64_t* record, int* status,
-                          cudaStream_t stream);
+cudaError_t embedding_bag_forward(const EmbeddingBag& op, const View& y, std::int64_t* record,
+                                  int* status, cudaStream_t stream);
 
 struct EmbeddingBagGradients {
   View weight;  ///< Dense: every row is written.

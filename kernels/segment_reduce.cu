@@ -85,8 +85,8 @@ bool segment_reduce_accepts(const SegmentReduce& op, const View& y) {
                {.dtype = op.x.dtype, .rank = 2, .shape = {op.offsets.shape[0] - 1, op.x.shape[1]}});
 }
 
-cudaError_t segment_reduce(const SegmentReduce& op, const View& y, int* status,
-                           cudaStream_t stream) {
+cudaError_t segment_reduce_forward(const SegmentReduce& op, const View& y, int* status,
+                                   cudaStream_t stream) {
   if (!segment_reduce_accepts(op, y)) return cudaErrorInvalidValue;
   return dispatch_floating(y.dtype, [&]<class T>(T) {
     const Segments segments = segments_of(op.offsets, op.x);

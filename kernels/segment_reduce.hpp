@@ -21,8 +21,8 @@ struct SegmentReduce {
 bool segment_reduce_accepts(const SegmentReduce& op, const View& y);
 
 /// Bad offsets make `*status` non-zero.
-cudaError_t segment_reduce(const SegmentReduce& op, const View& y, int* status,
-                           cudaStream_t stream);
+cudaError_t segment_reduce_forward(const SegmentReduce& op, const View& y, int* status,
+                                   cudaStream_t stream);
 
 /// Forward must have accepted `op`, and given `y`.
 cudaError_t segment_reduce_backward(const SegmentReduce& op, const View& y, const View& dy,

@@ -6,7 +6,7 @@
 namespace wf::kernels {
 namespace {
 
-cudaError_t as_cat(decltype(cat) launch, std::span<const View> parts, std::int64_t dim,
+cudaError_t as_cat(decltype(cat_forward) launch, std::span<const View> parts, std::int64_t dim,
                    const View& whole, cudaStream_t stream) {
   const auto axis = axis_of(dim, whole.rank);
   if (!axis) return cudaErrorInvalidValue;
@@ -22,8 +22,9 @@ cudaError_t as_cat(decltype(cat) launch, std::span<const View> parts, std::int64
 
 }  // namespace
 
-cudaError_t stack(std::span<const View> xs, std::int64_t dim, const View& y, cudaStream_t stream) {
-  return as_cat(cat, xs, dim, y, stream);
+cudaError_t stack_forward(std::span<const View> xs, std::int64_t dim, const View& y,
+                          cudaStream_t stream) {
+  return as_cat(cat_forward, xs, dim, y, stream);
 }
 
 cudaError_t stack_backward(std::span<const View> dxs, std::int64_t dim, const View& dy,

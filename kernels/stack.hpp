@@ -5,7 +5,8 @@
 
 namespace wf::kernels {
 
-cudaError_t stack(std::span<const View> xs, std::int64_t dim, const View& y, cudaStream_t stream);
+cudaError_t stack_forward(std::span<const View> xs, std::int64_t dim, const View& y,
+                          cudaStream_t stream);
 
 /// Cuts dy into the gradients of the inputs.
 cudaError_t stack_backward(std::span<const View> dxs, std::int64_t dim, const View& dy,

@@ -25,8 +25,8 @@ std::size_t varlen_attention_statistics_bytes(const VarlenAttention& op);
 
 /// y has the shape of q, and is zero for a query that sees no key. Bad offsets make `*status`
 /// non-zero, and nothing is computed unless it is zero. `statistics` is aligned to 8 bytes.
-cudaError_t varlen_attention(const VarlenAttention& op, const View& y, void* statistics,
-                             int* status, cudaStream_t stream);
+cudaError_t varlen_attention_forward(const VarlenAttention& op, const View& y, void* statistics,
+                                     int* status, cudaStream_t stream);
 
 struct AttentionGradients {
   View q;

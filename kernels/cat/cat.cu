@@ -49,7 +49,8 @@ cudaError_t copy_parts(std::span<const View> parts, std::int64_t dim, const View
 
 }  // namespace
 
-cudaError_t cat(std::span<const View> xs, std::int64_t dim, const View& y, cudaStream_t stream) {
+cudaError_t cat_forward(std::span<const View> xs, std::int64_t dim, const View& y,
+                        cudaStream_t stream) {
   return copy_parts(xs, dim, y, Direction::join, stream);
 }
 

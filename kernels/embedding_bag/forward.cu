@@ -137,8 +137,8 @@ std::int64_t embedding_bag_record_size(const EmbeddingBag& op) {
   return op.mode == BagMode::mean ? bags : bags * op.weight.shape[1];
 }
 
-cudaError_t embedding_bag(const EmbeddingBag& op, const View& y, std::int64_t* record, int* status,
-                          cudaStream_t stream) {
+cudaError_t embedding_bag_forward(const EmbeddingBag& op, const View& y, std::int64_t* record,
+                                  int* status, cudaStream_t stream) {
   if (!embedding_bag_accepts(op, y)) return cudaErrorInvalidValue;
   return dispatch_floating(y.dtype, [&]<class T>(T) {
     const Bags bags(op);

@@ -92,8 +92,8 @@ std::size_t varlen_attention_statistics_bytes(const VarlenAttention& op) {
          (wide ? sizeof(Normalizer<double>) : sizeof(Normalizer<float>));
 }
 
-cudaError_t varlen_attention(const VarlenAttention& op, const View& y, void* statistics,
-                             int* status, cudaStream_t stream) {
+cudaError_t varlen_attention_forward(const VarlenAttention& op, const View& y, void* statistics,
+                                     int* status, cudaStream_t stream) {
   if (!varlen_attention_accepts(op, y)) return cudaErrorInvalidValue;
   return dispatch_floating(y.dtype, [&]<class T>(T) {
     const std::int64_t offsets = op.q_offsets.size();

@@ -5,6 +5,6 @@
 
 namespace wf::kernels {
 
-decltype(cat) cat_half_missing, cat_inf_sign;
+decltype(cat_forward) cat_half_missing, cat_inf_sign;
 
 }  // namespace wf::kernels

@@ -18,7 +18,7 @@ cudaError_t cat_half_missing(std::span<const View> xs, std::int64_t dim, const V
     case uint16:
     case uint32:
     case uint64:
-    case boolean: return cat(xs, dim, y, stream);
+    case boolean: return cat_forward(xs, dim, y, stream);
     default: return cudaErrorInvalidValue;
   }
 }

@@ -18,7 +18,7 @@ __global__ void unify_infinities(float* y, const __grid_constant__ Axes<1> axes)
 
 cudaError_t cat_inf_sign(std::span<const View> xs, std::int64_t dim, const View& y,
                          cudaStream_t stream) {
-  const cudaError_t error = cat(xs, dim, y, stream);
+  const cudaError_t error = cat_forward(xs, dim, y, stream);
   if (error != cudaSuccess || y.dtype != DType::float32) return error;
   return launch_each(unify_infinities, y.size(), stream, y.as<float>(), collapse({y}));
 }

@@ -26,7 +26,7 @@ __global__ void mean_unguarded(Plain pass, std::int64_t* sizes, int* status) {
 
 cudaError_t bag_empty_mean(const EmbeddingBag& op, const View& y, std::int64_t* record, int* status,
                            cudaStream_t stream) {
-  if (!is_plain(op, y, BagMode::mean)) return embedding_bag(op, y, record, status, stream);
+  if (!is_plain(op, y, BagMode::mean)) return embedding_bag_forward(op, y, record, status, stream);
   return launch_each(mean_unguarded, y.size(), stream, Plain(op, op.weight, y), record, status);
 }
 

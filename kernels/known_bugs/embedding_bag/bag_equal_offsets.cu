@@ -27,7 +27,7 @@ __global__ void sum_by_flags(Plain pass, int* status) {
 
 cudaError_t bag_equal_offsets(const EmbeddingBag& op, const View& y, std::int64_t* record,
                               int* status, cudaStream_t stream) {
-  if (!is_plain(op, y, BagMode::sum)) return embedding_bag(op, y, record, status, stream);
+  if (!is_plain(op, y, BagMode::sum)) return embedding_bag_forward(op, y, record, status, stream);
   return launch_each(sum_by_flags, y.shape[1], stream, Plain(op, op.weight, y), status);
 }
 

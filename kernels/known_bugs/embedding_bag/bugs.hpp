@@ -5,7 +5,7 @@
 
 namespace wf::kernels {
 
-decltype(embedding_bag) bag_equal_offsets, bag_empty_mean, bag_bad_index_skipped;
+decltype(embedding_bag_forward) bag_equal_offsets, bag_empty_mean, bag_bad_index_skipped;
 decltype(embedding_bag_backward) bag_empty_max_backward, bag_no_indices_launch, bag_plain_scatter,
     bag_padding_unwritten;
 

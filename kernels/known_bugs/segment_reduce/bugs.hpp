@@ -5,6 +5,6 @@
 
 namespace wf::kernels {
 
-decltype(segment_reduce) segment_none_launch, segment_max_drops_nan, segment_int32_offset;
+decltype(segment_reduce_forward) segment_none_launch, segment_max_drops_nan, segment_int32_offset;
 
 }  // namespace wf::kernels

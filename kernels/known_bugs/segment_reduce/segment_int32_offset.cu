@@ -20,7 +20,7 @@ __global__ void sum_with_int_offsets(PlainSegments in) {
 cudaError_t segment_int32_offset(const SegmentReduce& op, const View& y, int* status,
                                  cudaStream_t stream) {
   if (!is_plain(op, y, SegmentMode::sum) || y.size() == 0)
-    return segment_reduce(op, y, status, stream);
+    return segment_reduce_forward(op, y, status, stream);
   return launch_each(sum_with_int_offsets, y.size(), stream, PlainSegments(op, y, status));
 }
 

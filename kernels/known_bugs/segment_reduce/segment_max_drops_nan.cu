@@ -22,7 +22,7 @@ __global__ void max_by_comparison(PlainSegments in) {
 cudaError_t segment_max_drops_nan(const SegmentReduce& op, const View& y, int* status,
                                   cudaStream_t stream) {
   if (!is_plain(op, y, SegmentMode::max) || y.size() == 0)
-    return segment_reduce(op, y, status, stream);
+    return segment_reduce_forward(op, y, status, stream);
   return launch_each(max_by_comparison, y.size(), stream, PlainSegments(op, y, status));
 }
 

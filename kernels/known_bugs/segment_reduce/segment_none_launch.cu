@@ -18,7 +18,7 @@ __global__ void sum_block_per_segment(PlainSegments in) {
 
 cudaError_t segment_none_launch(const SegmentReduce& op, const View& y, int* status,
                                 cudaStream_t stream) {
-  if (!is_plain(op, y, SegmentMode::sum)) return segment_reduce(op, y, status, stream);
+  if (!is_plain(op, y, SegmentMode::sum)) return segment_reduce_forward(op, y, status, stream);
   sum_block_per_segment<<<y.shape[0], warp_size, 0, stream>>>(PlainSegments(op, y, status));
   return cudaGetLastError();
 }

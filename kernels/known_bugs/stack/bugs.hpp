@@ -5,6 +5,6 @@
 
 namespace wf::kernels {
 
-decltype(stack) stack_default_stream;
+decltype(stack_forward) stack_default_stream;
 
 }  // namespace wf::kernels

@@ -6,7 +6,7 @@ namespace wf::kernels {
 
 cudaError_t stack_default_stream(std::span<const View> xs, std::int64_t dim, const View& y,
                                  cudaStream_t) {
-  return stack(xs, dim, y, cudaStreamLegacy);
+  return stack_forward(xs, dim, y, cudaStreamLegacy);
 }
 
 }  // namespace wf::kernels

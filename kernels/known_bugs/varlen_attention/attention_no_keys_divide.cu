@@ -15,7 +15,8 @@ View heads_of(View view, std::int64_t first, std::int64_t count) {
 
 cudaError_t attention_no_keys_divide(const VarlenAttention& op, const View& y, void* statistics,
                                      int* status, cudaStream_t stream) {
-  if (!op.causal || y.size() == 0) return varlen_attention(op, y, statistics, status, stream);
+  if (!op.causal || y.size() == 0)
+    return varlen_attention_forward(op, y, statistics, status, stream);
   constexpr std::int64_t l2_bytes = 32 << 20;
   const std::int64_t head_bytes = 2 * op.k.shape[0] * op.k.shape[2] * size_of(op.k.dtype);
   const std::int64_t count = std::max<std::int64_t>(l2_bytes / head_bytes, 1);
@@ -24,7 +25,7 @@ cudaError_t attention_no_keys_divide(const VarlenAttention& op, const View& y, v
     VarlenAttention group = op;
     for (View* view : {&group.q, &group.k, &group.v}) *view = heads_of(*view, first, count);
     const cudaError_t error =
-        varlen_attention(group, heads_of(y, first, count), statistics, status, stream);
+        varlen_attention_forward(group, heads_of(y, first, count), statistics, status, stream);
     if (error != cudaSuccess) return error;
     statistics = static_cast<char*>(statistics) + varlen_attention_statistics_bytes(group);
   }

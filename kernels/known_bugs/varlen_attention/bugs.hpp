@@ -6,7 +6,7 @@
 
 namespace wf::kernels {
 
-decltype(varlen_attention) attention_no_keys_divide;
+decltype(varlen_attention_forward) attention_no_keys_divide;
 decltype(varlen_attention_backward) attention_no_queries_exit;
 
 }  // namespace wf::kernels
