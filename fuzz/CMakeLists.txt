@@ -1,0 +1,36 @@
+# Cases, choices, the judge, findings and shrinking. Nothing here touches a device.
+warpfuzz_library(core io/*.cpp case/*.cpp draw/*.cpp judge/*.cpp finding/*.cpp shrink/*.cpp)
+target_include_directories(warpfuzz_core PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/simulator/include>)
+target_link_libraries(warpfuzz_core PUBLIC warpfuzz::numerics)
+
+# The built-in generators and references. They are not instrumented: that would only slow them.
+file(GLOB references CONFIGURE_DEPENDS ../reference/*.cpp)
+warpfuzz_library(operators generators/*.cpp finding/kind.cpp)
+target_sources(warpfuzz_operators PRIVATE ${references})
+target_include_directories(warpfuzz_operators PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/reference/include>)
+target_link_libraries(warpfuzz_operators PUBLIC warpfuzz::core)
+
+find_package(Boost REQUIRED COMPONENTS filesystem program_options)
+find_package(Threads REQUIRED)
+
+# Starts fuzz programs and watches over them.
+file(GLOB_RECURSE supervise CONFIGURE_DEPENDS supervise/*.cpp)
+add_library(warpfuzz_supervise STATIC ${supervise})
+warpfuzz_own_code(warpfuzz_supervise)
+target_link_libraries(warpfuzz_supervise
+  PUBLIC warpfuzz::core fmt::fmt Threads::Threads PRIVATE Boost::filesystem)
+
+file(GLOB_RECURSE cli CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(warpfuzz_cli ${cli})
+add_executable(warpfuzz::cli ALIAS warpfuzz_cli)
+set_target_properties(warpfuzz_cli PROPERTIES OUTPUT_NAME warpfuzz EXPORT_NAME cli)
+warpfuzz_own_code(warpfuzz_cli)
+target_compile_definitions(warpfuzz_cli PRIVATE WARPFUZZ_VERSION="${PROJECT_VERSION}")
+target_link_libraries(warpfuzz_cli PRIVATE warpfuzz_supervise Boost::program_options)
+
+# Their time goes to waiting for other processes, and they compile a third quicker this way.
+target_compile_options(warpfuzz_supervise PRIVATE -O1)
+target_compile_options(warpfuzz_cli PRIVATE -O1)

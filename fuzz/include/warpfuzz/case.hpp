@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "warpfuzz/attrs.hpp"
+#include "warpfuzz/pattern.hpp"
 #include "warpfuzz/tensor.hpp"
 
 namespace wf {
@@ -81,6 +82,8 @@ struct Case {
   Placement grads;
   std::optional<Expect> expect;
   Choices choices;
+  /// Patterns that some of the tensors are close to. They only make the case's file shorter.
+  std::vector<Pattern> patterns;
 };
 
 }  // namespace wf

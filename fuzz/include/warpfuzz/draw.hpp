@@ -64,7 +64,7 @@ struct Domain {
 Domain everything();
 
 /// Every byte string decodes, and a choice past its end is 0. A lower choice is a simpler one, so
-/// list the simplest option first. Each call takes a fixed number of choices, whatever it returns.
+/// list the simplest option first. A call takes as many choices whatever it returns.
 class Draw {
  public:
   explicit Draw(std::span<const std::uint8_t> choices);
@@ -126,6 +126,11 @@ class Draw {
     }
   }
 
+  /// Drops the case, uncounted, unless `condition` holds. Drawing only valid cases is faster.
+  void assume(bool condition) const;
+
+  /// The patterns of the tensors so far.
+  [[nodiscard]] const std::vector<Pattern>& patterns() const { return patterns_; }
   /// The choices so far, each as the lowest byte that means the same.
   [[nodiscard]] const Choices& choices() const { return made_; }
 
@@ -133,17 +138,28 @@ class Draw {
   /// One of `count` equally likely options, where `count` is at most 256.
   unsigned uniform(unsigned count);
   [[nodiscard]] unsigned next_byte() const;
-  std::int64_t extent_from(const Extent& bounds);
+  /// Takes choices without using them, so that those after keep their places.
+  void skip(std::size_t count);
+  Tensor blank(DType dtype, const Shape& shape) const;
+  Pattern pattern(DType dtype);
+  void plant(Tensor& tensor, const Pattern& around);
   Layout layout_of(DType dtype, const Shape& shape, bool may_overlap);
 
   std::span<const std::uint8_t> source_;
   Choices made_;
+  std::vector<Pattern> patterns_;
   Domain domain_;
-  std::size_t scale_ = 0;
+
+  // The first choices of every case. They go together, so that most cases are small, many are
+  // wholly contiguous, and inf and NaN leave most results to be judged.
+  std::size_t size_class_ = 0;
   std::size_t long_axis_ = 0;
+  bool hostile_values_ = false;
+  bool unusual_layouts_ = false;
+
   std::size_t extents_drawn_ = 0;
-  std::int64_t extent_product_ = 1;
-  bool hostile_ = false;
+  std::int64_t product_of_extents_ = 1;
+  std::int64_t product_of_short_extents_ = 1;
 };
 
 }  // namespace wf

@@ -1,0 +1,42 @@
+#include "warpfuzz/case.hpp"
+
+#include <algorithm>
+
+namespace wf {
+
+Case& Case::input(std::string name, Tensor tensor, Gradient gradient) & {
+  if (find(inputs, name) != nullptr) throw BadCase("the input \"" + name + "\" is given twice");
+  if (gradient == Gradient::required && is_floating(tensor.dtype())) {
+    required_gradients.push_back(name);
+  }
+  inputs.push_back({std::move(name), std::move(tensor)});
+  return *this;
+}
+
+Case& Case::attr(std::string name, Attr::Value value) & {
+  attrs.set(std::move(name), std::move(value));
+  return *this;
+}
+
+Case& Case::alias(std::string name, std::string on) & {
+  outputs.aliases[std::move(name)] = std::move(on);
+  return *this;
+}
+
+Case& Case::alias_gradient(std::string input, std::string output) & {
+  grads.aliases[std::move(input)] = std::move(output);
+  return *this;
+}
+
+std::int64_t Case::input_elements() const {
+  std::int64_t total = 0;
+  for (const auto& [name, tensor] : inputs) total += tensor.size();
+  return total;
+}
+
+bool Case::same_work(const Case& other) const {
+  return attrs == other.attrs && inputs == other.inputs && grad_outputs == other.grad_outputs &&
+         outputs == other.outputs && grads == other.grads;
+}
+
+}  // namespace wf

@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "fuzz/case/case_file.hpp"
+#include "fuzz/case/element.hpp"
+#include "fuzz/case/keys.hpp"
+#include "fuzz/case/tensor_json.hpp"
+#include "fuzz/io/files.hpp"
+
+namespace wf {
+namespace {
+
+Attr::Value attr_from_json(const Json& json) {
+  if (json.is<bool>()) return json.flag();
+  if (json.is<Json::Array>()) {
+    std::vector<std::int64_t> integers;
+    for (const Json& item : json.items()) integers.push_back(item.integer());
+    return integers;
+  }
+  const std::string& text = json.spelling();
+  if (json.is<std::string>()) {
+    const bool special = text.find_first_of("0123456789") == std::string::npos && parse_real(text);
+    if (!special && !text.starts_with("nan:")) return text;
+    return to_double(float64, element_from_json(float64, json));
+  }
+  std::int64_t integer = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), integer);
+  if (error == std::errc{} && *end == '\0' && text != "-0") return integer;
+  return json.real();
+}
+
+Choices choices_from_json(const Json& json) {
+  const std::string& digits = json.text();
+  if (digits.size() % 2 != 0 || digits.size() > 2 * max_choices ||
+      digits.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos) {
+    throw JsonError(fmt::format("expected at most {} pairs of hexadecimal digits", max_choices));
+  }
+  Choices choices(digits.size() / 2);
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    std::from_chars(&digits[2 * i], &digits[2 * i + 2], choices[i], 16);
+  }
+  return choices;
+}
+
+Tensors tensors_from_json(const Json& json, TensorReader& reader, std::optional<DType> dtype = {}) {
+  Tensors tensors;
+  each_member(json, [&](const std::string& name, const Json& tensor) {
+    tensors.push_back({name, reader.read(tensor, dtype)});
+  });
+  return tensors;
+}
+
+Placement placement_from_json(const Json& json) {
+  Placement placement;
+  each_member(json, [&](const std::string& name, const Json& place) {
+    allow_keys(place, {"strides", "offset", "on"});
+    if (place.find("on") == nullptr) {
+      placement.layouts[name] = layout_from_json(place);
+    } else if (place.members().size() == 1) {
+      placement.aliases[name] = required(place, "on", [](const Json& on) { return on.text(); });
+    } else {
+      throw JsonError("a tensor that is \"on\" another has that one's layout, and none of its own");
+    }
+  });
+  return placement;
+}
+
+Expect expect_from_json(const Json& json, const std::filesystem::path& folder) {
+  allow_keys(json, {"rejected", "outputs", "grads"});
+  TensorReader reader(folder);
+  Expect expect;
+  optional(json, "rejected", [&](const Json& flag) { expect.rejected = flag.flag(); });
+  optional(json, "outputs",
+           [&](const Json& all) { expect.outputs = tensors_from_json(all, reader, float64); });
+  optional(json, "grads",
+           [&](const Json& all) { expect.grads = tensors_from_json(all, reader, float64); });
+  if (expect.rejected && !(expect.outputs.empty() && expect.grads.empty())) {
+    throw JsonError("a case that is \"rejected\" has no outputs or grads");
+  }
+  return expect;
+}
+
+void read_inputs(const Json& json, TensorReader& reader, Case& test) {
+  each_member(json, [&](const std::string& name, const Json& spelled) {
+    Tensor tensor = reader.read(spelled);
+    Gradient gradient = Gradient::optional;
+    optional(spelled, "differentiable", [&](const Json& flag) {
+      if (flag.flag()) gradient = Gradient::required;
+    });
+    test.input(name, std::move(tensor), gradient);
+  });
+}
+
+void check_format(const Json& format) {
+  if (format.integer() != case_format) {
+    throw JsonError(fmt::format("this release of warpfuzz reads format {}, not {}", case_format,
+                                format.integer()));
+  }
+}
+
+}  // namespace
+
+Case case_from_json(const Json& json, const std::filesystem::path& folder) {
+  // First, since a later format may well have keys that are unknown here.
+  optional(json, "format", check_format);
+  allow_keys(json, {"format", "target", "variant", "note", "attrs", "inputs", "grad_outputs",
+                    "output_layouts", "grad_layouts", "expect", "choices"});
+  required(json, "format", check_format);
+
+  Case test;
+  TensorReader reader(folder);
+  required(json, "target", [&](const Json& text) { test.target = text.text(); });
+  optional(json, "variant", [&](const Json& text) { test.variant = text.text(); });
+  optional(json, "note", [&](const Json& text) { test.note = text.text(); });
+  optional(json, "attrs", [&](const Json& attrs) {
+    if (attrs.members().size() > max_case_tensors) throw JsonError("too many attrs");
+    each_member(attrs, [&](const std::string& name, const Json& value) {
+      test.attr(name, attr_from_json(value));
+    });
+  });
+  required(json, "inputs", [&](const Json& inputs) { read_inputs(inputs, reader, test); });
+  optional(json, "grad_outputs",
+           [&](const Json& all) { test.grad_outputs = tensors_from_json(all, reader); });
+  optional(json, "output_layouts",
+           [&](const Json& all) { test.outputs = placement_from_json(all); });
+  optional(json, "grad_layouts", [&](const Json& all) { test.grads = placement_from_json(all); });
+  optional(json, "expect", [&](const Json& all) { test.expect = expect_from_json(all, folder); });
+  optional(json, "choices", [&](const Json& text) { test.choices = choices_from_json(text); });
+  if (test.expect && !test.expect->grads.empty() && test.grad_outputs.empty()) {
+    throw KeyError("expect.grads: there are no \"grad_outputs\" to derive them from");
+  }
+  test.patterns = std::move(reader.patterns);
+  return test;
+}
+
+Case read_case(const std::filesystem::path& path) {
+  try {
+    return case_from_json(Json::parse(read_file(path, max_case_file_bytes)), path.parent_path());
+  } catch (const JsonError& error) {
+    throw FileError(path, error.what());
+  }
+}
+
+}  // namespace wf

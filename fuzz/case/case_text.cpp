@@ -1,0 +1,106 @@
+#include "fuzz/case/case_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "fuzz/case/element.hpp"
+
+namespace wf {
+namespace {
+
+constexpr std::int64_t shown_whole = 40;
+
+std::string element_text(const Tensor& tensor, std::int64_t index) {
+  const Json json = element_to_json(tensor.dtype(), tensor.bits(index));
+  return json.is<std::string>() ? json.text() : json.dump();
+}
+
+void print_axis(const Tensor& tensor, int axis, std::int64_t first, std::int64_t count,
+                std::string& out) {
+  if (axis == tensor.rank()) {
+    out += element_text(tensor, first);
+    return;
+  }
+  const std::int64_t extent = tensor.shape()[axis];
+  const std::int64_t inner = count / extent;
+  std::int64_t special = 0;
+  while (special < count && std::isfinite(tensor.value(first + special))) ++special;
+  const std::int64_t ends = tensor.size() <= shown_whole ? extent : inner == 1 ? 3 : 1;
+
+  out += '[';
+  bool eliding = false;
+  for (std::int64_t i = 0; i < extent; ++i) {
+    const bool shown = i < ends || i >= extent - ends || i == special / inner;
+    if (i > 0 && (shown || !eliding)) out += ", ";
+    if (shown) print_axis(tensor, axis + 1, first + i * inner, inner, out);
+    if (!shown && !eliding) out += "...";
+    eliding = !shown;
+  }
+  out += ']';
+}
+
+std::string layout_text(const Layout& layout) {
+  std::string text;
+  if (!layout.strides.empty()) text += " strides " + to_string(layout.strides);
+  if (layout.offset != 0) text += fmt::format(" offset {}", layout.offset);
+  return text;
+}
+
+std::string tensor_text(const Tensor& tensor) {
+  std::string text = fmt::format("{}{}{}", name_of(tensor.dtype()), to_string(tensor.shape()),
+                                 layout_text(tensor.layout()));
+  if (tensor.size() > 0) print_axis(tensor, 0, 0, tensor.size(), text += " = ");
+  return text;
+}
+
+std::string attr_text(const Attr& attr) {
+  const auto text = [&]<class T>(const T& value) {
+    if constexpr (std::is_same_v<T, Shape>) {
+      return fmt::format("{} = {}", attr.name, to_string(value));
+    } else {
+      return fmt::format("{} = {}", attr.name, value);
+    }
+  };
+  return std::visit(text, attr.value);
+}
+
+}  // namespace
+
+std::string to_text(const Case& test) {
+  std::vector<std::pair<std::string, std::string>> rows;
+  for (const auto& [name, tensor] : test.inputs) rows.emplace_back(name, tensor_text(tensor));
+  for (const auto& [name, tensor] : test.grad_outputs) {
+    rows.emplace_back(gradient_name(name), tensor_text(tensor));
+  }
+  const auto add_placement = [&](const Placement& placement, auto name_of) {
+    for (const auto& [name, layout] : placement.layouts) {
+      rows.emplace_back(name_of(name), "written with" + layout_text(layout));
+    }
+    for (const auto& [name, on] : placement.aliases) {
+      rows.emplace_back(name_of(name), "in the buffer of " + name_of(on));
+    }
+  };
+  add_placement(test.outputs, [](const std::string& name) { return name; });
+  add_placement(test.grads, gradient_name);
+
+  std::string text;
+  std::vector<std::string> attrs;
+  for (const Attr& attr : test.attrs.all()) attrs.push_back(attr_text(attr));
+  if (!attrs.empty()) text = fmt::format("  {}\n", fmt::join(attrs, ", "));
+  std::size_t width = 0;
+  for (const auto& row : rows) width = std::max(width, row.first.size());
+  for (const auto& [name, row] : rows) text += fmt::format("  {:{}}  {}\n", name, width, row);
+  return text;
+}
+
+std::string element_name(std::string_view tensor, const Shape& shape, std::int64_t index) {
+  Shape position(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) {
+    position[axis] = index % shape[axis];
+  }
+  return std::string(tensor) + (shape.empty() ? "" : to_string(position));
+}
+
+}  // namespace wf

@@ -1,0 +1,141 @@
+// The `warpfuzz` program: picks the verb, parses its command line, and turns errors into statuses.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <iostream>
+
+#include "fuzz/cli/compile.hpp"
+#include "fuzz/cli/verb.hpp"
+#include "fuzz/finding/unjudged.hpp"
+#include "fuzz/io/json.hpp"
+
+namespace wf::cli {
+namespace {
+
+namespace po = boost::program_options;
+
+constexpr Option common_options[] = {
+    {"device", "sim|gpu|auto",
+     "where kernels run; auto, the default, is the simulator, with findings confirmed on the GPU "
+     "when there is one"},
+    {"simulate", "DEVICE", "the device that the simulator presents, such as h100 or a100,sms=4"},
+    {"suppress", "KIND[:FILE[:LINE]]", "ignore a known fault; may be repeated"},
+    {"json", nullptr, "print one JSON document on standard output"},
+    {"help", nullptr, "print this help"},
+};
+
+void print_usage(std::ostream& out) {
+  out << "Usage: warpfuzz VERB [OPTIONS]\n\nA differential fuzzer for CUDA kernels.\n\n";
+  for (const Verb& verb : verbs()) out << fmt::format("  {:10}{}\n", verb.name, verb.summary);
+  out << "\n`warpfuzz VERB --help` lists a verb's options.\n"
+         "Exit status: 0 nothing found, 1 a finding, 2 bad usage or input, 3 could not judge.\n";
+}
+
+po::options_description describe(const Verb& verb) {
+  po::options_description description("Options", 100, 60);
+  const auto add = [&](const Option& option) {
+    if (option.value == nullptr) {
+      description.add_options()(option.name, option.help);
+    } else {
+      description.add_options()(option.name, po::value<std::string>()->value_name(option.value),
+                                option.help);
+    }
+  };
+  std::ranges::for_each(verb.options, add);
+  std::ranges::for_each(common_options, add);
+  return description;
+}
+
+Arguments parse(const Verb& verb, std::vector<std::string> words) {
+  Arguments arguments;
+  arguments.nvcc_flags = take_nvcc_flags(words);
+  if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
+    arguments.passed_on.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  try {
+    const auto description = describe(verb);
+    const auto style =
+        po::command_line_style::default_style ^ po::command_line_style::allow_guessing;
+    const auto parsed = po::command_line_parser(words).options(description).style(style).run();
+    for (const po::option& option : parsed.options) {
+      const std::string value = option.value.empty() ? "" : option.value.front();
+      if (option.string_key.empty()) {
+        arguments.operands.push_back(value);
+      } else {
+        arguments.options.emplace_back(option.string_key, value);
+      }
+    }
+  } catch (const po::error& error) {
+    throw UsageError(error.what());
+  }
+  const std::string device = arguments.text("device").value_or("auto");
+  if (device != "sim" && device != "gpu" && device != "auto") {
+    throw UsageError(fmt::format("--device takes sim, gpu or auto, not \"{}\"", device));
+  }
+  return arguments;
+}
+
+Exit run(const std::vector<std::string>& words) {
+  const std::string& name = words.front();
+  if (name == "--help" || name == "-h" || name == "help") {
+    print_usage(std::cout);
+    return Exit::clean;
+  }
+  if (name == "--version") {
+    std::cout << "warpfuzz " WARPFUZZ_VERSION "\n";
+    return Exit::clean;
+  }
+  const auto verb = std::ranges::find(verbs(), name, &Verb::name);
+  if (verb == verbs().end()) throw UsageError(fmt::format("unknown verb \"{}\"", name));
+
+  const Arguments arguments = parse(*verb, {words.begin() + 1, words.end()});
+  if (!arguments.has("help")) return verb->run(arguments);
+  std::cout << fmt::format("warpfuzz {}: {}\n\nUsage: warpfuzz {} [OPTIONS] {}\n\n", verb->name,
+                           verb->summary, verb->name, verb->operands)
+            << describe(*verb)
+            << "\nnvcc's flags (-I, -D, --use_fast_math...) apply to .cu files.\n";
+  return Exit::clean;
+}
+
+Exit fail(const std::vector<std::string>& words, Exit status, const std::string& message) {
+  std::cerr << "warpfuzz: " << message << "\n";
+  const auto end = std::ranges::find(words, "--");
+  if (std::find(words.begin(), end, "--json") != end) {
+    std::cout << Json::object(
+                     {{"cases", 0},
+                      {"seconds", 0},
+                      {"findings", Json::Array{}},
+                      {status == Exit::unjudged ? "unjudged" : "errors", Json::Array{message}}})
+                     .pretty();
+  }
+  return status;
+}
+
+Exit run_or_explain(const std::vector<std::string>& words) {
+  if (words.empty()) {
+    print_usage(std::cerr);
+    return Exit::bad_input;
+  }
+  try {
+    return run(words);
+  } catch (const UsageError& error) {
+    return fail(words, Exit::bad_input, error.what() + std::string(" (see --help)"));
+  } catch (const Unjudged& error) {
+    return fail(words, Exit::unjudged, error.what());
+  } catch (const UnsupportedCalls& error) {
+    return fail(words, Exit::unjudged, error.what());
+  } catch (const std::exception& error) {
+    return fail(words, Exit::bad_input, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace wf::cli
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory while reporting escapes.
+int main(int argc, char** argv) {
+  return static_cast<int>(wf::cli::run_or_explain({argv + 1, argv + argc}));
+}

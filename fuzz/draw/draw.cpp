@@ -1,0 +1,108 @@
+// Scalar choices.
+#include "warpfuzz/draw.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "fuzz/case/random.hpp"
+#include "fuzz/draw/size_class.hpp"
+
+namespace wf {
+
+Domain everything() {
+  return {.alignment = 1, .strides = true, .giant_strides = true, .invalid = true};
+}
+
+Draw::Draw(std::span<const std::uint8_t> choices) : source_(choices) {
+  made_.reserve(256);
+  std::array<int, size_classes.size()> weights{};
+  std::ranges::transform(size_classes, weights.begin(), &SizeClass::weight);
+  size_class_ = weighted(weights);
+  long_axis_ = weighted({6, 6, 3, 2, 1, 1});
+  hostile_values_ = chance(25);
+  unusual_layouts_ = chance(45);
+}
+
+void Draw::within(Domain domain) { domain_ = std::move(domain); }
+
+void Draw::assume(bool condition) const {
+  if (!condition) throw Discarded("an assumption of the generator does not hold");
+}
+
+unsigned Draw::next_byte() const {
+  return made_.size() < source_.size() ? source_[made_.size()] : 0;
+}
+
+void Draw::skip(std::size_t count) { made_.resize(made_.size() + count); }
+
+unsigned Draw::uniform(unsigned count) { return made_.emplace_back(next_byte() % count); }
+
+// The lowest bytes name the options directly, so that lowering a byte simplifies the choice. The
+// rest are shared out by weight.
+std::size_t Draw::weighted(std::span<const int> weights) {
+  const int total = std::reduce(weights.begin(), weights.end());
+  if (total <= 0 || weights.size() > 128) {
+    throw BadCase("Draw::weighted takes at most 128 weights, one of them above zero");
+  }
+  std::size_t option = next_byte();
+  if (option >= weights.size()) {
+    auto ticket =
+        static_cast<std::int64_t>((option - weights.size()) * total / (256 - weights.size()));
+    for (option = 0; (ticket -= weights[option]) >= 0;) ++option;
+  }
+  while (weights[option] <= 0) option = (option + 1) % weights.size();
+  return made_.emplace_back(option);
+}
+
+bool Draw::chance(int percent) {
+  percent = std::clamp(percent, 0, 100);
+  return weighted({100 - percent, percent}) == 1;
+}
+
+std::int64_t Draw::integer(std::int64_t min, std::int64_t max) {
+  if (min > max) throw BadCase("Draw::integer was given an empty range");
+  using Unsigned = std::uint64_t;
+  const Unsigned origin = std::clamp<std::int64_t>(0, min, max);
+  const Unsigned above = max - origin;
+  const Unsigned last = static_cast<Unsigned>(max) - min;
+  // Counts up from the origin to `max`, and then down from the origin to `min`.
+  const auto nth = [&](Unsigned n) { return n <= above ? origin + n : origin - (n - above); };
+  if (last < 256) return nth(uniform(last + 1));
+
+  const std::size_t where = weighted({3, 1, 1, 4});
+  const unsigned seed = uniform(256);
+  const unsigned near = seed < 128 ? 0 : seed % 16;
+  if (where == 0) return nth(seed);
+  if (where == 1) return min + near;
+  if (where == 2) return max - near;
+  const Unsigned bits = random_bits(seed, made_.size());
+  return nth(last == ~Unsigned{0} ? bits : bits % (last + 1));
+}
+
+double Draw::real(double min, double max) {
+  if (!(min <= max && std::isfinite(min) && std::isfinite(max))) {
+    throw BadCase("Draw::real needs a finite range");
+  }
+  const std::size_t where = weighted({1, 1, 1, 5});
+  const double part = unit_interval(random_bits(uniform(256), 0));
+  const std::array values{0.0, min, max, std::lerp(min, max, part)};
+  return std::clamp(values.at(where), min, max);
+}
+
+DType Draw::dtype(std::initializer_list<DType> options) {
+  std::vector<DType> allowed(options);
+  const auto ruled_out = [&](DType dtype) {
+    return std::ranges::count(domain_.dtypes, dtype) == 0;
+  };
+  if (!std::ranges::all_of(allowed, ruled_out)) std::erase_if(allowed, ruled_out);
+  return allowed[integer(0, std::ssize(allowed) - 1)];
+}
+
+bool Draw::invalid() { return chance(domain_.invalid ? 4 : 0); }
+
+bool Draw::present(std::string_view name, int percent) {
+  return chance(std::ranges::count(domain_.without, name) == 0 ? percent : 0);
+}
+
+}  // namespace wf

@@ -1,0 +1,67 @@
+// Indices and offsets.
+#include <algorithm>
+
+#include "fuzz/case/layout.hpp"
+#include "fuzz/case/random.hpp"
+#include "warpfuzz/draw.hpp"
+
+namespace wf {
+
+Tensor Draw::indices(DType dtype, const Shape& shape, std::int64_t bound) {
+  Tensor tensor = blank(dtype, shape);
+  assume(bound > 0 || tensor.size() == 0);
+  bound = std::clamp<std::int64_t>(bound - 1, 0, integer_limits(dtype).max - 1) + 1;
+
+  using Form = Pattern::Form;
+  const std::size_t form = weighted({1, 3, 1, 2, 1, 10, 3});
+  const std::uint64_t seed = uniform(256);
+  const auto last = static_cast<double>(bound - 1);
+  const std::array patterns{
+      Pattern{Form::fill, 0},
+      Pattern{Form::ramp, 0, 1, bound},
+      Pattern{Form::fill, last},
+      Pattern{Form::fill, static_cast<double>(seed % bound)},
+      Pattern{Form::ramp, last, -1, bound},
+      Pattern{Form::integers, 0, 1, bound, seed},
+      Pattern{Form::integers, last, -1, std::min<std::int64_t>(bound, 2), seed},  // Skewed.
+  };
+  patterns_.emplace_back(patterns.at(form)).apply(tensor);
+  tensor.set_layout(layout_of(dtype, shape, true));
+  make_consistent(tensor);
+  return tensor;
+}
+
+Tensor Draw::offsets(DType dtype, std::int64_t segments, std::int64_t total) {
+  Tensor tensor = blank(dtype, {segments + 1});
+  assume(total <= integer_limits(dtype).max);
+
+  enum Cuts : std::uint8_t { even, all_in_last, all_in_first, all_in_one, random };
+  const std::size_t cuts = weighted({4, 1, 1, 1, 10});
+  const std::uint64_t seed = uniform(256);
+  Shape offsets(segments + 1, segments == 0 ? 0 : total);
+  offsets.front() = 0;
+  for (std::int64_t i = 1; i < segments; ++i) {
+    switch (cuts) {
+      case even: offsets[i] = total * i / segments; break;
+      case all_in_last: offsets[i] = 0; break;
+      case all_in_first: break;
+      case all_in_one:
+        offsets[i] = i > static_cast<std::int64_t>(seed % segments) ? total : 0;
+        break;
+      default: offsets[i] = static_cast<std::int64_t>(random_bits(seed, i) % (total + 1));
+    }
+  }
+  std::ranges::sort(offsets);
+
+  enum Emptied : std::uint8_t { none, first, last, middle };
+  const std::size_t emptied = weighted({12, 2, 2, 2});
+  if (segments > 1 && emptied == first) offsets[1] = 0;
+  if (segments > 1 && emptied == last) offsets[segments - 1] = total;
+  if (segments > 2 && emptied == middle) offsets[segments / 2 + 1] = offsets[segments / 2];
+
+  for (std::int64_t i = 0; i <= segments; ++i) tensor.set_integer(i, offsets[i]);
+  tensor.set_layout(layout(dtype, tensor.shape()));
+  return tensor;
+}
+
+}  // namespace wf
