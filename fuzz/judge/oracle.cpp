@@ -40,10 +40,10 @@ bool same_outputs(const Evaluation& a, const Evaluation& b) {
 }
 
 void require_like(const HostStorage& declared, const Tensor& given, std::string_view role) {
-  if (given.shape() != declared.shape) {
-    throw BadCase(fmt::format("{} \"{}\" has shape {}, but the reference gives {}", role,
-                              declared.name, to_string(given.shape()), to_string(declared.shape)));
-  }
+  if (given.shape() == declared.shape && given.dtype() == declared.dtype) return;
+  throw BadCase(fmt::format("{} \"{}\" is {}{}, but must be {}{}", role, declared.name,
+                            name_of(given.dtype()), to_string(given.shape()),
+                            name_of(declared.dtype), to_string(declared.shape)));
 }
 
 Finding expect_mismatch(std::string message, std::string tensor = {}) {

@@ -14,7 +14,7 @@ namespace {
 
 using State = HostStorage::State;
 
-constexpr std::int64_t max_result_elements = std::int64_t{1} << 26;
+constexpr std::int64_t max_result_elements = std::int64_t{1} << 24;
 
 [[noreturn]] void out_of_range(const HostStorage& tensor, const std::string& index) {
   throw BadCase(fmt::format("the reference uses {}{}, but its shape is {}", tensor.name, index,

@@ -1,0 +1,1 @@
+warpfuzz_test(judge_test SOURCES *.cpp LIBRARIES warpfuzz::core warpfuzz::operators)

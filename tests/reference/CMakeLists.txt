@@ -1,0 +1,1 @@
+warpfuzz_test(reference_test SOURCES *.cpp LIBRARIES warpfuzz::core warpfuzz::operators)
