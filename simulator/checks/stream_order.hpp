@@ -58,6 +58,10 @@ class StreamOrder {
   void stream_waits(StreamId stream, const Clock& mark);
   void host_waits(const Clock& mark);
   void host_waits_for_all();
+  /// `time` is the stream's own entry in one of its marks.
+  [[nodiscard]] bool host_waited(StreamId stream, std::uint64_t time) const {
+    return time <= host_[stream];
+  }
 
   /// Drops what is known about freed bytes, whose addresses may be given out again.
   void forget(std::uint64_t begin, std::uint64_t end);

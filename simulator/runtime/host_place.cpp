@@ -1,5 +1,6 @@
 #include "simulator/runtime/host_place.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -13,8 +14,9 @@ namespace wf::sim {
 namespace {
 
 bool is_users(std::string_view file) {
-  return !file.ends_with("/cuda_runtime.h") && file.find("/cccl/") == std::string_view::npos &&
-         file.find(".cudafe1.") == std::string_view::npos;
+  constexpr std::array foreign{"/cuda_runtime.h", "/cccl/", "/include/c++/", ".cudafe1."};
+  return std::ranges::none_of(
+      foreign, [&](const char* part) { return file.find(part) != std::string_view::npos; });
 }
 
 }  // namespace
@@ -30,6 +32,11 @@ Place host_place(const void* return_address) {
     if (line > 0 && is_users(colon + 1)) return {colon + 1, line};
   }
   return {};
+}
+
+std::string at(const Place& place) {
+  if (place.line == 0) return "";
+  return " at " + place.file.substr(place.file.rfind('/') + 1) + ":" + std::to_string(place.line);
 }
 
 }  // namespace wf::sim

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "simulator/runtime/host_place.hpp"
+#include "simulator/runtime/stream_faults.hpp"
 
 namespace wf::sim {
 namespace {
@@ -22,25 +25,10 @@ cudaError_t error_for(FaultKind kind) {
   }
 }
 
-std::string describe_work(const StreamOrder::Work& work, const Place& place, StreamOrder::Use use) {
-  const char* verb = use == StreamOrder::Use::read    ? "reads"
-                     : use == StreamOrder::Use::write ? "writes"
-                                                      : "updates";
-  return fmt::format("{} on {}{} {}", work.name, describe_stream(work.stream_number),
-                     place.line > 0 ? fmt::format(" ({}:{})", place.file, place.line) : "", verb);
-}
-
-Fault stream_fault(const StreamOrder::Work& work, const StreamOrder::Conflict& conflict,
-                   const Allocation& allocation) {
-  Fault fault{.kind = FaultKind::stream,
-              .place = host_place(work.caller),
-              .other = host_place(conflict.earlier.caller)};
-  fault.message = fmt::format(
-      "{} bytes {} to {} of {}\n{} them too, and no event or synchronization puts it first",
-      describe_work(work, fault.place, conflict.later.use),
-      conflict.later.begin - allocation.address, conflict.later.end - allocation.address - 1,
-      allocation.describe(), describe_work(conflict.earlier, fault.other, conflict.earlier_use));
-  return fault;
+void report_host_access(const HostGuard::Write& write, std::uint64_t address, bool is_store,
+                        const void* access) {
+  const Allocation* allocation = Runtime::instance().machine.memory().find(address);
+  Standalone::fail(unordered_host_access(access, is_store, address, write.work, *allocation));
 }
 
 }  // namespace
@@ -56,6 +44,7 @@ void Runtime::apply(const Settings& settings) {
   device = DeviceModel::parse(settings.device);
   machine.configure(settings);
   checks_ = settings.checks;
+  on_fault_ = settings.on_fault;
   started_ = true;
 }
 
@@ -63,11 +52,15 @@ void Runtime::configure(const Settings& settings) {
   apply(settings);
   if (standalone_) machine.tune({});
   standalone_.reset();
+  const HostGuard::Lifted lifted(host_guard);
+  host_guard.clear();
+  host_guard.disable();
 }
 
 void Runtime::begin_case(std::uint64_t schedule_seed) {
   if (!started_ || standalone_) configure({});
   machine.begin_case(schedule_seed);
+  fault_delivered_ = false;
   streams.order.host_waits_for_all();
   last_error = kernel_error_ = sticky_error_ = cudaSuccess;
 }
@@ -75,7 +68,12 @@ void Runtime::begin_case(std::uint64_t schedule_seed) {
 void Runtime::start() {
   if (started_) return;
   try {
-    apply(Standalone::settings());
+    const Settings settings = Standalone::settings();
+    apply(settings);
+    // The program cannot go on after a guarded access, so none could be suppressed.
+    if (std::ranges::count(settings.suppressions, FaultKind::stream, &Suppression::kind) == 0) {
+      host_guard.enable(report_host_access);
+    }
   } catch (const std::invalid_argument& problem) {
     Standalone::refuse(problem.what());
   }
@@ -96,9 +94,10 @@ void Runtime::reset_device() {
 }
 
 void Runtime::deliver() {
-  if (!standalone_) return;
-  standalone_->noted(machine.notes());
-  if (machine.fault()) Standalone::fail(*machine.fault());
+  if (standalone_) standalone_->noted(machine.notes());
+  if (!machine.fault() || std::exchange(fault_delivered_, true)) return;
+  if (standalone_) Standalone::fail(*machine.fault());
+  if (on_fault_) on_fault_(*machine.fault());
 }
 
 void Runtime::report(Fault fault) {
@@ -130,7 +129,19 @@ void Runtime::submit(const Stream& stream, std::string_view name,
   // A suppressed conflict must not hide another.
   for (const StreamOrder::Conflict& conflict : streams.order.submit(stream.id, work, ranges)) {
     const Allocation* allocation = machine.memory().find(conflict.later.begin);
-    if (allocation && !machine.fault()) report(stream_fault(work, conflict, *allocation));
+    if (allocation && !machine.fault()) report(unordered_work(work, conflict, *allocation));
+  }
+  if (host_guard.is_enabled()) guard_host(stream, work, ranges);
+}
+
+void Runtime::guard_host(const Stream& stream, const StreamOrder::Work& work,
+                         std::span<const StreamOrder::Range> ranges) {
+  const std::uint64_t time = streams.order.mark(stream.id)[stream.id];
+  for (const auto& [begin, end, use] : ranges) {
+    if (Memory::is_device_address(begin)) continue;
+    // An atomic or volatile word may be a flag, which tells a polling host that the rest is ready.
+    if (use == StreamOrder::Use::atomic) return host_guard.clear();
+    if (use == StreamOrder::Use::write) host_guard.add({begin, end, stream.id, time, work});
   }
 }
 
@@ -156,10 +167,8 @@ cudaError_t Runtime::fail_call() {
     last_error = cudaErrorNotSupported;
   }
   if (standalone_) {
-    const Place place = host_place(call.return_address);
-    machine.note(
-        fmt::format("{} returned {}{}", call.name, cudaGetErrorName(last_error),
-                    place.line > 0 ? fmt::format(" at {}:{}", place.file, place.line) : ""));
+    machine.note(fmt::format("{} returned {}{}", call.name, cudaGetErrorName(last_error),
+                             at(host_place(call.return_address))));
     deliver();
   }
   return last_error;

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -13,6 +14,7 @@
 #include "simulator/exec/machine.hpp"
 #include "simulator/runtime/api_error.hpp"
 #include "simulator/runtime/device_model.hpp"
+#include "simulator/runtime/host_guard.hpp"
 #include "simulator/runtime/registry.hpp"
 #include "simulator/runtime/standalone.hpp"
 #include "simulator/runtime/streams.hpp"
@@ -36,6 +38,7 @@ class Runtime {
   DeviceModel device = DeviceModel::parse("");
   Registry registry{machine, device};
   Streams streams;
+  HostGuard host_guard{streams.order};
   std::map<cudaLimit, std::size_t> limits;  ///< Those that the program has set.
   unsigned device_flags = 0;
 
@@ -74,11 +77,16 @@ class Runtime {
 
  private:
   void apply(const Settings& settings);
-  /// Without a harness, passes on notes and ends the program at a fault.
+  void guard_host(const Stream& stream, const StreamOrder::Work& work,
+                  std::span<const StreamOrder::Range> ranges);
+  /// Tells the harness of a new fault. Without one, passes on notes and ends the program at a
+  /// fault.
   void deliver();
 
   bool started_ = false;
   bool checks_ = true;
+  std::function<void(const Fault&)> on_fault_;
+  bool fault_delivered_ = false;
   std::optional<Standalone> standalone_;
   cudaError_t kernel_error_ = cudaSuccess;
   cudaError_t sticky_error_ = cudaSuccess;
@@ -96,6 +104,7 @@ template <AfterFailure after_failure = AfterFailure::refuse, class Body>
 [[gnu::always_inline]] inline cudaError_t api(Body body, const char* name = __builtin_FUNCTION()) {
   Runtime& runtime = Runtime::instance();
   const std::lock_guard lock(runtime.mutex);
+  const HostGuard::Lifted lifted(runtime.host_guard);
   runtime.call = {name, __builtin_return_address(0)};
   try {
     runtime.start();

@@ -93,9 +93,8 @@ void check_result(Runtime& runtime, std::uint64_t address, std::size_t bytes) {
   const std::optional<std::uint64_t> undefined = memory.find_undefined_result(address, bytes);
   if (!undefined) return;
   Fault fault = memory.explain_undefined(*undefined);
-  const Place call = host_place(runtime.call.return_address);
-  fault.message += fmt::format("\n{} copies it to the host", runtime.call.name);
-  if (call.line > 0) fault.message += fmt::format(" at {}:{}", call.file, call.line);
+  fault.message += fmt::format("\n{}{} copies it to the host", runtime.call.name,
+                               at(host_place(runtime.call.return_address)));
   runtime.report(std::move(fault));
 }
 

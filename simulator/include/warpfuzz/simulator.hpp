@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -59,6 +60,9 @@ struct Settings {
   /// The device to present, such as "a100" or "h100,sms=4". Empty selects the default.
   std::string device;
   std::vector<Suppression> suppressions;
+  /// Told of each case's fault before the runtime call that met it returns, since a launcher may
+  /// exit on the error. It must make no runtime call.
+  std::function<void(const Fault&)> on_fault;
 };
 
 enum class ByteState : std::uint8_t {

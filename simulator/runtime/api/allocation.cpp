@@ -23,7 +23,8 @@ std::size_t free_bytes(Runtime& runtime) {
 void allocate(Runtime& runtime, void** pointer, std::size_t bytes, MemoryKind kind) {
   required(pointer) = nullptr;
   if (bytes == 0) return;
-  require(bytes <= free_bytes(runtime), cudaErrorMemoryAllocation);
+  // A harness's giant strides span more than any device has, and touch next to none of it.
+  require(!runtime.is_standalone() || bytes <= free_bytes(runtime), cudaErrorMemoryAllocation);
   const Allocation* allocation = runtime.machine.memory().allocate(bytes, kind);
   require(allocation != nullptr, cudaErrorMemoryAllocation);
   *pointer = pointer_to(allocation->address);
