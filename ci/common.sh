@@ -29,13 +29,14 @@ install_wheels() {
   install_packages python3-pip
   echo "Installing $* into $folder" >&2
   rm -rf "$folder.partial"
-  python3 -m pip install --quiet --disable-pip-version-check --target "$folder.partial" "$@" >&2
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check \
+    --target "$folder.partial" "$@" >&2
   mv -T "$folder.partial" "$folder"
 }
 
 configure() {
   "$root/ci/setup"
-  cmake -S "$root" --preset default --log-level=WARNING >&2
+  cmake -S "$root" --preset default --log-level=WARNING >/dev/null
 }
 
 # Builds the named CMake targets, or all. Progress goes to standard error.

@@ -97,7 +97,8 @@ std::set<std::string> undefined_symbols(const std::string& log) {
   return names;
 }
 
-bool is_cuda_library_call(const std::string& name) {
+/// Whether a function or library is the CUDA runtime's, the driver's or a closed library's.
+bool is_cudas(const std::string& name) {
   const Words prefixes{"__cuda",   "cuda",     "cublas", "cudnn", "cufft", "curand",
                        "cusolver", "cusparse", "nccl",   "npp",   "nvml"};
   const bool is_driver_call = name.size() > 2 && name.starts_with("cu") && std::isupper(name[2]);
@@ -117,7 +118,7 @@ void run_tool(const Words& words, const std::string& failure) {
   if (ok) return fmt::print(stderr, "{}", output);
 
   const std::set<std::string> undefined = undefined_symbols(output);
-  if (!undefined.empty() && std::ranges::all_of(undefined, is_cuda_library_call)) {
+  if (!undefined.empty() && std::ranges::all_of(undefined, is_cudas)) {
     throw UnsupportedCalls(
         fmt::format("the simulator does not have these calls: {}", fmt::join(undefined, ", ")));
   }
@@ -221,7 +222,6 @@ class Build {
     Words words{clang_, is_target() ? "-fsanitize=fuzzer,address,undefined" : "-fsanitize=address"};
     append(words, split(toolchain::linker_flags, ','));
     append(words, inputs);
-    // First, so that its stand-ins win over any closed library that the user names.
     words.push_back(request_.kind == ProgramKind::gpu_target ? cuda / "libcudart.so"
                                                              : library("simulator.so"));
     if (is_target()) {
@@ -234,7 +234,11 @@ class Build {
     }
     append(words, {"-Wl,--as-needed", "-L" + cuda.string(), "-L" + (cuda / "stubs").string()});
     for (const std::string& flag : request_.nvcc_flags) {
-      if (is_linker_flag(flag) && !flag.starts_with("-Xlinker=")) words.push_back(flag);
+      // A closed library would look for a GPU, and fail as if the program were at fault.
+      const bool is_closed = request_.kind != ProgramKind::gpu_target && flag.starts_with("-l") &&
+                             is_cudas(flag.substr(2));
+      if (is_linker_flag(flag) && !is_closed && !flag.starts_with("-Xlinker="))
+        words.push_back(flag);
     }
     for (const std::string& value : values_of("-Xlinker=")) words.push_back("-Wl," + value);
     for (std::string value : values_of("-Xcompiler=")) {

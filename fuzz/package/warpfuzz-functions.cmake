@@ -1,10 +1,11 @@
 # The CMake functions that warpfuzz offers to projects, and builds its own targets with.
 include_guard(GLOBAL)
 
-# A property, because a variable would not reach a project that uses FetchContent.
-set_property(GLOBAL PROPERTY WARPFUZZ_HOST_FLAGS
+set(WARPFUZZ_HOST_FLAGS
   -fsanitize=fuzzer-no-link -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all
-  -fno-omit-frame-pointer -gline-tables-only)
+  -fno-omit-frame-pointer -fno-optimize-sibling-calls -gline-tables-only
+  CACHE STRING "Flags, without commas, that compile and link the host code of fuzz targets")
+set(WARPFUZZ_FUZZING_ENGINE -fsanitize=fuzzer CACHE STRING "The flag or library that links libFuzzer")
 
 # warpfuzz_embed_ptx(TARGET [UNCOUNTED])
 #
@@ -30,16 +31,15 @@ function(warpfuzz_instrument target)
       "-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CUDA_HOST_COMPILER=clang++-19")
   endif()
   warpfuzz_embed_ptx(${target} ${ARGN})
-  get_property(flags GLOBAL PROPERTY WARPFUZZ_HOST_FLAGS)
-  list(JOIN flags "," joined)
+  list(JOIN WARPFUZZ_HOST_FLAGS "," joined)
   # CMake 3.25 does not know that nvcc has C++20, so the standard is passed as an option.
   set_target_properties(${target} PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED OFF)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX>:${flags}>"
+    "$<$<COMPILE_LANGUAGE:CXX>:${WARPFUZZ_HOST_FLAGS}>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-Xcompiler=${joined}>")
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
-  target_link_options(${target} INTERFACE -fsanitize=address,undefined)
+  target_link_options(${target} INTERFACE ${WARPFUZZ_HOST_FLAGS})
 endfunction()
 
 # warpfuzz_add_target(NAME SOURCES SOURCE... [LIBRARIES LIBRARY...] [CORPUS FOLDER])
@@ -79,8 +79,7 @@ function(_warpfuzz_add_fuzzer program runtime)
   add_executable(${program})
   set_target_properties(${program} PROPERTIES CUDA_RUNTIME_LIBRARY None LINKER_LANGUAGE CXX)
   target_link_libraries(${program} PRIVATE
-    ${runtime} ${ARGN} $<LINK_LIBRARY:WHOLE_ARCHIVE,warpfuzz::entry>)
-  target_link_options(${program} PRIVATE -fsanitize=fuzzer)
+    ${runtime} ${ARGN} $<LINK_LIBRARY:WHOLE_ARCHIVE,warpfuzz::entry> ${WARPFUZZ_FUZZING_ENGINE})
   set_property(GLOBAL APPEND PROPERTY WARPFUZZ_FUZZERS ${program})
 endfunction()
 
@@ -118,6 +117,7 @@ function(_warpfuzz_prepare_simulated folder)
     get_property(libraries TARGET ${target} PROPERTY LINK_LIBRARIES)
     if("warpfuzz::simulator" IN_LIST libraries)
       set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY None)
+      target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
       _warpfuzz_link_closure(closure ${target})
       foreach(linked IN LISTS closure)
         warpfuzz_embed_ptx(${linked})

@@ -1,0 +1,3 @@
+#include <warpfuzz/gtest.hpp>
+
+WARPFUZZ_TEST(row_sum)
