@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 #include <vector>
 
+#include "fuzz/case/case_text.hpp"
 #include "reference/numerics/elements.hpp"
 
 namespace wf {
@@ -23,6 +25,13 @@ constexpr numerics::Tolerance expect_tolerance{.rtol = 1e-9, .atol = 1e-12};
 double nearest(DType dtype, double value) { return elements::decode(dtype, to_bits(dtype, value)); }
 
 bool same_special(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+
+/// No more than the distance from which a number rounds to `x`, given its dtype's unit roundoff.
+double rounding_radius(double x, double roundoff) {
+  constexpr std::uint64_t exponent_mask = 0x7ff0000000000000;
+  const auto bits = std::bit_cast<std::uint64_t>(x * (1 - 0x1p-53));
+  return std::bit_cast<double>(bits & exponent_mask) * roundoff;
+}
 
 bool passes(const Expected& expected, DType dtype, double got) {
   const double value = expected.value;
@@ -85,9 +94,9 @@ std::string both_sides(const Difference& difference, const Expected& expected, c
 
 std::string message(const Finding& finding, const Shape& shape, const std::string& sides,
                     std::size_t count) {
-  const Shape place = coordinates_of(finding.differences.front().index, shape);
-  return fmt::format("{}{}: {}   ({} of {} differ)", finding.tensor,
-                     place.empty() ? "" : to_string(place), sides, count, element_count(shape));
+  return fmt::format("{}: {}   ({} of {} differ)",
+                     element_name(finding.tensor, shape, finding.differences.front().index), sides,
+                     count, element_count(shape));
 }
 
 }  // namespace
@@ -99,22 +108,29 @@ std::optional<Finding> compare_with_kernel(Kind kind, const std::string& name,
   const std::byte* bytes = got.bytes().data();
   // No allowance that is within the underflow of the dtype itself counts as loose.
   const double negligible = is_floating(dtype) ? float_limits(dtype).min_normal : 0.5;
+  const double roundoff = is_floating(dtype) ? float_limits(dtype).unit_roundoff : 0;
   std::vector<Difference> differences;
-  tally.elements += got.size();
+  std::int64_t unjudged = 0;
+  std::int64_t loose = 0;
   for (std::int64_t i = 0; i < std::ssize(expected); ++i) {
     const Expected& element = expected[i];
     if (!element.judged()) {
-      ++tally.unjudged;
+      ++unjudged;
       continue;
     }
-    tally.loose += element.allowance > loose_share * std::abs(element.value) + negligible;
+    loose += element.allowance > loose_share * std::abs(element.value) + negligible;
     const std::uint64_t bits = elements::load_bits(dtype, bytes, i);
     if (element.exact_bits && bits == element.bits) continue;
     const double value = elements::decode(dtype, bits);
-    if (element.exact_bits || !passes(element, dtype, value)) {
+    const bool near =
+        std::abs(value - element.value) < element.allowance + rounding_radius(value, roundoff);
+    if (element.exact_bits || !(near || passes(element, dtype, value))) {
       differences.push_back({i, value, element.value, element.allowance});
     }
   }
+  tally.elements += got.size();
+  tally.unjudged += unjudged;
+  tally.loose += loose;
   if (differences.empty()) return std::nullopt;
 
   const std::size_t count = differences.size();

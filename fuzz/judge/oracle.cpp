@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "fuzz/case/case_text.hpp"
 #include "fuzz/judge/compare.hpp"
 #include "fuzz/judge/finite_differences.hpp"
 #include "reference/numerics/evaluation.hpp"
@@ -204,7 +205,7 @@ std::optional<Finding> Oracle::judge_gradient(std::string_view input, const Tens
                                               Tally& tally) const {
   const std::size_t index = state_->input_index(input);
   require_like(state_->main.input_at(index), got, "the gradient of");
-  return compare_with_kernel(Kind::gradient_mismatch, "d" + std::string(input),
+  return compare_with_kernel(Kind::gradient_mismatch, gradient_name(input),
                              state_->expect_gradient(index), got, tally);
 }
 
@@ -230,7 +231,7 @@ std::optional<Finding> Oracle::judge_reference(const Expect& expect) const {
     const std::size_t input = state.input_index(name);
     const Shape& shape = state.main.input_at(input).shape;
     if (auto finding =
-            judge_values("d" + name, shape, state.expect_gradient(input), tensor, plain)) {
+            judge_values(gradient_name(name), shape, state.expect_gradient(input), tensor, plain)) {
       return finding;
     }
   }

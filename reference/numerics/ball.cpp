@@ -105,20 +105,16 @@ void Arithmetic::add_at_extremes(Sum& sum, const Sum& term) const {
   }
 }
 
-Ball Arithmetic::close_open(const Sum& sum, unsigned lane_bits) const {
+Ball Arithmetic::close_at_extremes(const Sum& sum, unsigned lane_bits) const {
   if (!std::isfinite(sum.value)) {
     const bool lost = sum.error == infinity || (std::isinf(sum.value) && sum.mass > max_);
     return {sum.value, lost ? infinity : 0};
   }
-  const double value = sum.residue == 0 ? sum.value : sum.value + sum.residue;
-  const std::uint32_t per_lane = ((sum.terms - 1) >> lane_bits) + 1;
-  const double depth = std::min(sum.terms - 1, per_lane + lane_bits);
-  // No partial sum exceeds the total of the positive terms, or that of the negative ones.
-  const double peak = sum.terms == 2 ? std::abs(value) : sum.mass / 2 + std::abs(value) / 2;
-  double error = sum.error + depth * roundoff_ * (peak + sum.error);
+  auto [value, error] = summed(sum, lane_bits);
   // Atomic additions flush subnormal terms, whatever the compiler's flags.
   if (sum.mass < safe_ * sum.terms) error += std::min(sum.mass + error, sum.terms * min_normal_);
 
+  const double peak = peak_of(sum);
   const bool cancels = peak > std::abs(value) + error;
   if (!(error < infinity) || (cancels && peak + slack * error > max_)) return unknown(value);
   return {value, error};

@@ -109,7 +109,12 @@ class Arithmetic {
 
   /// Charges a sum for its additions, in any order that has 2^`lane_bits` accumulators.
   [[nodiscard]] Ball close(const Sum& sum, unsigned lane_bits) const {
-    return sum.terms <= 1 ? Ball{sum.value, sum.error} : close_open(sum, lane_bits);
+    if (sum.terms <= 1) return {sum.value, sum.error};
+    const bool ordinary_mass = sum.mass >= safe_ * sum.terms && sum.mass <= max_ / 2;
+    if (ordinary_mass && std::abs(sum.value) + sum.error <= max_ / 2) [[likely]] {
+      return summed(sum, lane_bits);
+    }
+    return close_at_extremes(sum, lane_bits);
   }
 
   /// Whether an interval crosses zero only as far as underflow explains, as a sum of squares does.
@@ -124,6 +129,15 @@ class Arithmetic {
   static constexpr std::uint32_t max_terms = 1U << 30;
 
   static double mass_of(const Sum& sum) { return sum.terms > 1 ? sum.mass : std::abs(sum.value); }
+  /// No partial sum exceeds the total of the positive terms, or that of the negative ones.
+  static double peak_of(const Sum& sum) {
+    return sum.terms == 2 ? std::abs(sum.value) : sum.mass / 2 + std::abs(sum.value) / 2;
+  }
+  [[nodiscard]] Ball summed(const Sum& sum, unsigned lane_bits) const {
+    const std::uint32_t per_lane = ((sum.terms - 1) >> lane_bits) + 1;
+    const double depth = static_cast<int>(std::min(sum.terms - 1, per_lane + lane_bits));
+    return {sum.value + sum.residue, sum.error + depth * roundoff_ * (peak_of(sum) + sum.error)};
+  }
   [[nodiscard]] bool ordinary(Ball x) const {
     return std::abs(x.value) >= safe_ && x.error < infinity;
   }
@@ -133,7 +147,7 @@ class Arithmetic {
   [[nodiscard]] Ball unusual_quotient(Ball a, Ball b, Ball result) const;
   [[nodiscard]] Ball unusual_difference(Ball a, Ball b, Ball result) const;
   void add_at_extremes(Sum& sum, const Sum& term) const;
-  [[nodiscard]] Ball close_open(const Sum& sum, unsigned lane_bits) const;
+  [[nodiscard]] Ball close_at_extremes(const Sum& sum, unsigned lane_bits) const;
 
   DType compute_ = float32;
   bool strict_ = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "reference/numerics/ball.hpp"
 #include "reference/numerics/tape.hpp"
@@ -29,9 +30,14 @@ struct Context {
 /// Operators have no argument to carry it in. Outside a reference it is float32 with no tape.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local Context context;
 
+/// Writes whole 16-byte pieces, as callers copy a Real in those: narrower stores would stall them.
 inline Real make_real(Ball ball, Node node = 0) {
+  using Pair = double __attribute__((vector_size(16)));
+  const Pair pair{ball.value, ball.error};
+  const std::uint64_t terms_and_node = 1 | std::uint64_t{node} << 32;
   Real x;
-  Parts::of(x) = {.value = ball.value, .error = ball.error, .terms = 1, .node = node};
+  std::memcpy(&Parts::of(x).value, &pair, sizeof(pair));
+  std::memcpy(&Parts::of(x).terms, &terms_and_node, sizeof(terms_and_node));
   return x;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <utility>
 
 #include "reference/numerics/context.hpp"
@@ -76,7 +77,8 @@ void HostStorage::hold_results(std::string_view new_name, DType new_dtype, const
   shape = new_shape;
   arrays.clear();
   of_the_case = false;
-  reals.assign(size, Real());
+  reals.resize(size);
+  std::memset(static_cast<void*>(reals.data()), 0, size * sizeof(Real));
   states.assign(size, State::unset);
 }
 

@@ -66,7 +66,7 @@ double Real::error() const { return operand_of(*this).error; }
 Real& Real::operator+=(const Real& term) {
   const Node a = sum_.node;
   const Node b = term.sum_.node;
-  context.arithmetic.add(sum_, detail::Sum{term.sum_});
+  context.arithmetic.add(sum_, term.sum_);
   sum_.node = a != 0 && taped(term) ? context.tape->record(a, one, b, one) : a | b;
   return *this;
 }
@@ -98,7 +98,9 @@ Real operator-(const Real& a, const Real& b) {
 Real operator*(const Real& a, const Real& b) {
   const Ball x = operand_of(a);
   const Ball y = operand_of(b);
-  return step(a, b, context.arithmetic.times(x, y), y, x);
+  const Ball product = context.arithmetic.times(x, y);
+  if (&a == &b) return step(a, product, [&] { return Ball{2 * x.value, 2 * x.error}; });
+  return step(a, b, product, y, x);
 }
 
 Real operator/(const Real& a, const Real& b) {
@@ -171,7 +173,7 @@ Real store(const Real& x, wf::DType dtype) {
   return make_real(context.arithmetic.stored(operand_of(x), dtype), node_of(x));
 }
 
-Real detach(const Real& x) { return with_gradient_of(x, Real()); }
+Real detach(const Real& x) { return make_real(result_of(x)); }
 
 Real scale_gradient(const Real& x, const Real& factor) {
   return step(x, result_of(x), [&] { return operand_of(factor); });

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "warpfuzz/attrs.hpp"
 
 namespace wf::numerics {
@@ -44,22 +46,28 @@ void Tape::grow() {
         "the reference takes more than {} steps, too many to derive gradients from", max_steps));
   }
   steps_.resize(std::max<std::size_t>(2 * steps_.size(), 1024));
+  capacity_ = steps_.size();
 }
 
-void Tape::clear_gradients() { adjoints_.assign(first_step_ + count_, Sum{}); }
+void Tape::clear_gradients() {
+  const std::size_t nodes = first_step_ + count_;
+  if (adjoints_.size() < nodes) adjoints_.resize(nodes);
+  std::memset(static_cast<void*>(adjoints_.data()), 0, nodes * sizeof(Sum));
+}
 
 void Tape::seed(const Arithmetic& arithmetic, Node node, Ball gradient) {
   if (node != 0) accumulate(arithmetic, adjoints_.at(node), gradient);
 }
 
 void Tape::propagate(const Arithmetic& arithmetic) {
+  const Step* const steps = steps_.data();
   Sum* const adjoints = adjoints_.data();
   for (Node i = count_; i-- > 0;) {
     const Sum& adjoint = adjoints[first_step_ + i];
     if (adjoint.terms == 0) continue;
     const Gradient from{arithmetic.operand(arithmetic.close(adjoint, arithmetic.sum_lane_bits)),
                         adjoint.node != 0};
-    const Step& step = steps_[i];
+    const Step& step = steps[i];
     if (step.a != 0) pass_back(arithmetic, from, step.slope_a, adjoints[step.a]);
     if (step.b != 0) pass_back(arithmetic, from, step.slope_b, adjoints[step.b]);
   }

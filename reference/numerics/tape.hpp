@@ -24,7 +24,7 @@ class Tape {
 
   /// Records a step whose result has these slopes with respect to its operands.
   Node record(Node a, Ball slope_a, Node b = 0, Ball slope_b = {}) {
-    if (count_ == steps_.size()) [[unlikely]] {
+    if (count_ == capacity_) [[unlikely]] {
       grow();
     }
     steps_[count_] = {slope_a, slope_b, a, b};
@@ -53,6 +53,7 @@ class Tape {
 
   Node first_step_ = 1;
   Node count_ = 0;
+  Node capacity_ = 0;
   std::vector<Step> steps_;
   /// By node. An adjoint has no node of its own, so that field holds `may_be_nan`.
   std::vector<Sum> adjoints_;
