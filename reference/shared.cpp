@@ -100,8 +100,8 @@ Lines::Lines(const Shape& shape, int axis) {
 }
 
 Real peak_of(const Input& x, Line line) {
-  Real peak = -std::numeric_limits<double>::infinity();
-  for (std::int64_t i = 0; i < line.length; ++i) peak = max(peak, detach(x[line[i]]));
+  double peak = -std::numeric_limits<double>::infinity();
+  for (std::int64_t i = 0; i < line.length; ++i) peak = std::max(peak, x[line[i]].value());
   return peak;
 }
 

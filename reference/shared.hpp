@@ -54,7 +54,7 @@ class Lines {
   std::int64_t count_ = 0;
 };
 
-/// The greatest element, as a constant. Subtracting it changes no softmax and keeps exp in range.
+/// The greatest number, as a constant. Subtracting it changes no softmax and keeps exp in range.
 Real peak_of(const Input& x, Line line);
 
 /// What `pick`, which is max or min, leaves of `values`. Ties share the gradient equally.

@@ -136,7 +136,9 @@ class Arithmetic {
   [[nodiscard]] Ball summed(const Sum& sum, unsigned lane_bits) const {
     const std::uint32_t per_lane = ((sum.terms - 1) >> lane_bits) + 1;
     const double depth = static_cast<int>(std::min(sum.terms - 1, per_lane + lane_bits));
-    return {sum.value + sum.residue, sum.error + depth * roundoff_ * (peak_of(sum) + sum.error)};
+    // Taking away +0, unlike adding it, leaves a -0 as it is.
+    return {sum.value - (0 - sum.residue),
+            sum.error + depth * roundoff_ * (peak_of(sum) + sum.error)};
   }
   [[nodiscard]] bool ordinary(Ball x) const {
     return std::abs(x.value) >= safe_ && x.error < infinity;

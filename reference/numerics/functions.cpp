@@ -76,6 +76,13 @@ Ball exponential(double y, Ball x, double scale) {
 
 Ball exp_of(Ball x) { return exponential(std::exp(x.value), x, 1); }
 
+Ball root_of(Ball x) {
+  if (!(x.error < x.value * 0x1p-10 && x.finite()))
+    return monotonic(std::sqrt, x, function_charge, 0);
+  const double y = std::sqrt(x.value);
+  return context.arithmetic.rounded(y, x.error / y * (0.5 + 0x1p-12), function_charge);
+}
+
 Ball logarithm(Function f, Ball x) { return if_fast(monotonic(f, x, function_charge, 0), 0x1p-21); }
 
 /// Sine or cosine, where `derivative` is the other one.
@@ -149,8 +156,7 @@ Real staircase(Function f, const Real& x) {
 
 Real sqrt(const Real& x) {
   const Ball a = operand_of(x);
-  return smooth(x, a, monotonic(std::sqrt, a, function_charge, 0),
-                [&](Ball y) { return a.zero() ? Ball{} : Ball{0.5, 0} / y; });
+  return smooth(x, a, root_of(a), [&](Ball y) { return a.zero() ? Ball{} : Ball{0.5, 0} / y; });
 }
 
 Real rsqrt(const Real& x) {

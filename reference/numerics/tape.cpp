@@ -25,7 +25,7 @@ constexpr std::size_t max_steps = std::size_t{1} << 25;
   if (std::abs(slope.value) == 1 && slope.exact()) {
     term = {from.ball.value * slope.value, from.ball.error};
   } else if (from.ball.zero() || slope.zero()) {
-    from.may_be_nan |= !from.ball.finite() || !slope.finite();
+    from.may_be_nan |= !from.ball.finite() || !arithmetic.operand(slope).finite();
   } else {
     term = arithmetic.times(from.ball, arithmetic.operand(slope));
   }
