@@ -1,5 +1,6 @@
 # Cases, choices, the judge, findings and shrinking. Nothing here touches a device.
-warpfuzz_library(core io/*.cpp case/*.cpp draw/*.cpp judge/*.cpp finding/*.cpp shrink/*.cpp)
+warpfuzz_library(core
+  io/*.cpp case/*.cpp draw/*.cpp judge/*.cpp finding/*.cpp shrink/*.cpp protocol/*.cpp)
 target_include_directories(warpfuzz_core PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/simulator/include>)
@@ -7,11 +8,30 @@ target_link_libraries(warpfuzz_core PUBLIC warpfuzz::numerics)
 
 # The built-in generators and references. They are not instrumented: that would only slow them.
 file(GLOB references CONFIGURE_DEPENDS ../reference/*.cpp)
-warpfuzz_library(operators generators/*.cpp finding/kind.cpp)
+warpfuzz_library(operators generators/*.cpp)
 target_sources(warpfuzz_operators PRIVATE ${references})
 target_include_directories(warpfuzz_operators PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/reference/include>)
 target_link_libraries(warpfuzz_operators PUBLIC warpfuzz::core)
+
+# Runs cases through the CUDA runtime API. The program chooses the runtime: simulator or cudart.
+warpfuzz_library(harness harness/*.cpp worker/*.cpp)
+target_include_directories(warpfuzz_harness SYSTEM PUBLIC $<BUILD_INTERFACE:${CUDAToolkit_INCLUDE_DIRS}>)
+target_link_libraries(warpfuzz_harness PUBLIC warpfuzz::core)
+
+foreach(name entry gtest)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(warpfuzz_${name} STATIC ${sources})
+  add_library(warpfuzz::${name} ALIAS warpfuzz_${name})
+  set_target_properties(warpfuzz_${name} PROPERTIES EXPORT_NAME ${name})
+  warpfuzz_own_code(warpfuzz_${name})
+  target_link_libraries(warpfuzz_${name} PUBLIC warpfuzz::harness)
+endforeach()
+target_link_libraries(warpfuzz_gtest PRIVATE rapidcheck)
+
+# The program finds the regression cases here, as it does when it is installed.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/warpfuzz)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/share/warpfuzz/corpus SYMBOLIC)
 
 find_package(Boost REQUIRED COMPONENTS filesystem program_options)
 find_package(Threads REQUIRED)

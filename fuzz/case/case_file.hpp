@@ -21,6 +21,10 @@ inline constexpr std::size_t max_choices = 4096;
 Case case_from_json(const Json& json, const std::filesystem::path& folder = {});
 Json to_json(const Case& test);
 
+/// Choices are a hexadecimal string.
+Choices choices_from_json(const Json& json);
+Json choices_to_json(const Choices& choices);
+
 /// Throws FileError, naming the file and the key.
 Case read_case(const std::filesystem::path& path);
 void write_case(const std::filesystem::path& path, const Case& test);

@@ -31,19 +31,6 @@ Attr::Value attr_from_json(const Json& json) {
   return json.real();
 }
 
-Choices choices_from_json(const Json& json) {
-  const std::string& digits = json.text();
-  if (digits.size() % 2 != 0 || digits.size() > 2 * max_choices ||
-      digits.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos) {
-    throw JsonError(fmt::format("expected at most {} pairs of hexadecimal digits", max_choices));
-  }
-  Choices choices(digits.size() / 2);
-  for (std::size_t i = 0; i < choices.size(); ++i) {
-    std::from_chars(&digits[2 * i], &digits[2 * i + 2], choices[i], 16);
-  }
-  return choices;
-}
-
 Tensors tensors_from_json(const Json& json, TensorReader& reader, std::optional<DType> dtype = {}) {
   Tensors tensors;
   each_member(json, [&](const std::string& name, const Json& tensor) {
@@ -101,6 +88,19 @@ void check_format(const Json& format) {
 }
 
 }  // namespace
+
+Choices choices_from_json(const Json& json) {
+  const std::string& digits = json.text();
+  if (digits.size() % 2 != 0 || digits.size() > 2 * max_choices ||
+      digits.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos) {
+    throw JsonError(fmt::format("expected at most {} pairs of hexadecimal digits", max_choices));
+  }
+  Choices choices(digits.size() / 2);
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    std::from_chars(&digits[2 * i], &digits[2 * i + 2], choices[i], 16);
+  }
+  return choices;
+}
 
 Case case_from_json(const Json& json, const std::filesystem::path& folder) {
   // First, since a later format may well have keys that are unknown here.

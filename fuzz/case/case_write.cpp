@@ -51,6 +51,10 @@ void set_unless_empty(Json& json, std::string_view key, Json object) {
 
 }  // namespace
 
+Json choices_to_json(const Choices& choices) {
+  return fmt::format("{:02x}", fmt::join(choices, ""));
+}
+
 Json to_json(const Case& test) {
   Json json = Json::object({{"format", case_format}, {"target", test.target}});
   if (!test.variant.empty()) json.set("variant", test.variant);
@@ -74,8 +78,7 @@ Json to_json(const Case& test) {
     set_unless_empty(expect, "grads", tensors_to_json(test.expect->grads, test));
     json.set("expect", std::move(expect));
   }
-  if (!test.choices.empty())
-    json.set("choices", fmt::format("{:02x}", fmt::join(test.choices, "")));
+  if (!test.choices.empty()) json.set("choices", choices_to_json(test.choices));
   return json;
 }
 

@@ -66,8 +66,12 @@ std::int64_t Draw::extent(Extent bounds) {
 
   const SizeClass& size = size_classes.at(size_class_);
   const bool is_long = size.long_extent > 0 && extents_drawn_++ == long_axis_;
-  std::int64_t room = size.budget / (bounds.cost > 0 ? bounds.cost : product_of_extents_);
-  if (!is_long) room = std::min(room, size.short_budget / product_of_short_extents_);
+  // An extent with a cost of its own adds to the work, where any other multiplies it.
+  const std::int64_t cost = bounds.cost > 0 ? bounds.cost : product_of_extents_;
+  const std::int64_t short_cost = bounds.cost > 0 ? std::min(bounds.cost, product_of_short_extents_)
+                                                  : product_of_short_extents_;
+  const std::int64_t room =
+      std::min(size.budget / cost, is_long ? size.budget : size.short_budget / short_cost);
 
   // From here on, extents count in steps. There is always room for one step.
   const std::int64_t first = (bounds.min + step - 1) / step;
@@ -87,12 +91,12 @@ std::int64_t Draw::extent(Extent bounds) {
   const std::int64_t extent =
       step * (menu.extents[index] + (gap <= 64 ? between % gap : between * gap / 64));
 
-  const auto grow = [&](std::int64_t& product) {
-    product =
-        std::min(product * std::clamp<std::int64_t>(extent, 1, 1 << 30), std::int64_t{1} << 30);
+  const auto grow = [&](std::int64_t& product, std::int64_t times) {
+    constexpr std::int64_t enough = 1 << 30;
+    product = std::clamp(std::min(times, enough) * std::min(extent, enough), product, enough);
   };
-  grow(product_of_extents_);
-  if (!is_long) grow(product_of_short_extents_);
+  grow(product_of_extents_, cost);
+  if (!is_long) grow(product_of_short_extents_, short_cost);
   return extent;
 }
 

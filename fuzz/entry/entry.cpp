@@ -1,0 +1,39 @@
+// What libFuzzer and the sanitizers look for in the program itself.
+#include <cstddef>
+#include <cstdint>
+
+#include "fuzz/worker/fuzzer.hpp"
+
+namespace {
+
+/// libFuzzer treats these like the counters of host code. The simulator fills them.
+[[gnu::section("__libfuzzer_extra_counters"),
+  gnu::used]] alignas(64) std::uint8_t device_counters[1 << 15];
+
+}  // namespace
+
+extern "C" {
+
+int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  wf::fuzzer::initialize({*argv, static_cast<std::size_t>(*argc)}, device_counters);
+  return 0;
+}
+
+int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  return wf::fuzzer::test_one_input({data, size}) ? 0 : -1;
+}
+
+std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
+                                    unsigned seed) {
+  return wf::fuzzer::mutate({data, max_size}, size, seed);
+}
+
+// The CUDA driver maps memory in AddressSanitizer's shadow gap. Leak checks, allocation stacks and
+// a large quarantine would cost more time and memory than the rest of a small case.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizer's own name for it.
+const char* __asan_default_options() {
+  return "protect_shadow_gap=0:detect_leaks=0:malloc_context_size=0:quarantine_size_mb=1:"
+         "thread_local_quarantine_size_kb=64:allocator_may_return_null=1:handle_abort=1:"
+         "handle_sigill=1:handle_sigtrap=1:allow_addr2line=1";
+}
+}

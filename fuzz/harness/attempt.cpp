@@ -1,0 +1,214 @@
+#include "fuzz/harness/attempt.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "fuzz/case/case_text.hpp"
+#include "fuzz/draw/size_class.hpp"
+#include "fuzz/finding/fault.hpp"
+#include "fuzz/harness/runner.hpp"
+
+namespace wf {
+namespace {
+
+/// The errors by which a device reports a fault.
+std::optional<Kind> fault_kind(cudaError_t error) {
+  switch (error) {
+    case cudaErrorIllegalAddress:
+    case cudaErrorInvalidAddressSpace:
+    case cudaErrorHardwareStackError: return Kind::out_of_bounds;
+    case cudaErrorMisalignedAddress: return Kind::misaligned;
+    case cudaErrorAssert:
+    case cudaErrorIllegalInstruction:
+    case cudaErrorInvalidPc:
+    case cudaErrorLaunchFailure: return Kind::device_assert;
+    case cudaErrorLaunchTimeout: return Kind::hang;
+    case cudaErrorInvalidConfiguration:
+    case cudaErrorLaunchOutOfResources:
+    case cudaErrorCooperativeLaunchTooLarge: return Kind::invalid_launch;
+    default: return std::nullopt;
+  }
+}
+
+/// The errors that are about the machine, not the kernel.
+bool is_environmental(cudaError_t error) {
+  return error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion ||
+         error == cudaErrorJitCompilerNotFound || error == cudaErrorInsufficientDriver ||
+         error == cudaErrorNoDevice || error == cudaErrorDevicesUnavailable ||
+         error == cudaErrorMemoryAllocation || error == cudaErrorECCUncorrectable;
+}
+
+std::string describe(cudaError_t error) {
+  return fmt::format("{} ({})", cudaGetErrorName(error), cudaGetErrorString(error));
+}
+
+class Passes {
+ public:
+  Passes(DeviceMemory& memory, const PreparedCase& prepared, Poison poison, const Attempt* earlier,
+         std::optional<Watch> watch)
+      : checker_(memory.checker()),
+        prepared_(prepared),
+        oracle_(prepared.oracle()),
+        earlier_(earlier),
+        device_(memory, prepared.test(), oracle_, poison, std::move(watch)) {}
+
+  Attempt run() && {
+    // A wrong value ranks below anything else that backward may do, so backward still runs.
+    if (run_pass("forward", prepared_.variant().forward) && !oracle_.rejection()) {
+      std::optional<Finding> mismatch = judge_results();
+      if (prepared_.has_backward()) {
+        device_.begin_backward();
+        if (run_pass("backward", prepared_.variant().backward) && !mismatch)
+          mismatch = judge_results();
+      }
+      Outcome& outcome = attempt_.outcome;
+      if (!outcome.finding && outcome.unjudged.empty()) outcome.finding = std::move(mismatch);
+    }
+    for (const Operand& operand : device_.operands()) {
+      if (operand.role == Role::input && operand.used && !prepared_.is_generated()) {
+        attempt_.used_inputs.push_back(operand.name);
+      }
+    }
+    return std::move(attempt_);
+  }
+
+ private:
+  /// Whether the pass left results to judge.
+  bool run_pass(std::string_view pass, Launch launch) {
+    cudaError_t returned = cudaSuccess;
+    std::optional<Finding> finding;
+    try {
+      returned = launch(device_);
+    } catch (const BadCase&) {
+      throw;
+    } catch (const Discarded&) {
+      throw;
+    } catch (const std::exception& error) {
+      finding = {Kind::host_crash, fmt::format("{} threw an exception: {}", pass, error.what())};
+    }
+    const cudaError_t ended = device_.finish_pass();
+
+    Outcome& outcome = attempt_.outcome;
+    const sim::Simulator* simulator = linked_simulator();
+    if (simulator != nullptr && simulator->fault()) {
+      Outcome fault = Outcome::of(*simulator->fault());
+      outcome.unjudged = std::move(fault.unjudged);
+      if (checker_ != nullptr) finding = std::move(fault.finding);
+    } else if (is_environmental(returned) || is_environmental(ended)) {
+      outcome.unjudged = describe(is_environmental(ended) ? ended : returned);
+    }
+    if (!outcome.unjudged.empty()) return false;
+
+    if (!finding) finding = device_fault(pass, returned, ended);
+    if (!finding) {
+      std::optional<Finding> stray = device_.stray_change();
+      if (!stray || stray->kind != Kind::out_of_bounds)
+        finding = wrong_status(pass, returned, ended);
+      if (!finding) finding = std::move(stray);
+    }
+    if (!finding && !oracle_.rejection()) finding = unwritten_result();
+    if (!finding && !oracle_.rejection()) finding = undefined_result();
+    outcome.finding = std::move(finding);
+    return !outcome.finding;
+  }
+
+  static std::optional<Finding> device_fault(std::string_view pass, cudaError_t returned,
+                                             cudaError_t ended) {
+    for (const cudaError_t error : {ended, returned}) {
+      if (const auto kind = fault_kind(error)) {
+        return Finding{*kind, fmt::format("{} ended in {}", pass, describe(error))};
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Finding> wrong_status(std::string_view pass, cudaError_t returned,
+                                                    cudaError_t ended) const {
+    const cudaError_t error = returned != cudaSuccess ? returned : ended;
+    const auto& rejection = oracle_.rejection();
+    std::string message;
+    if (!rejection && error != cudaSuccess) {
+      message = fmt::format("the case is valid, but {} gave {}", pass, describe(error));
+    } else if (!rejection && device_.refused()) {
+      message = fmt::format("the case is valid, but {} set the status word", pass);
+    } else if (rejection && error == cudaSuccess && !device_.refused()) {
+      message = fmt::format("{} accepted a case that the reference refuses: {}", pass, *rejection);
+    } else if (rejection && error != cudaSuccess && error != cudaErrorInvalidValue) {
+      message = fmt::format("{} gave {}, not cudaErrorInvalidValue, for an invalid case: {}", pass,
+                            describe(error), *rejection);
+    }
+    if (message.empty()) return std::nullopt;
+    return Finding{Kind::wrong_status, message};
+  }
+
+  std::optional<Finding> unwritten_result() {
+    for (const Operand& operand : device_.operands()) {
+      if (operand.role != device_.result_role() || !operand.poisoned) continue;
+      std::vector<std::int64_t> elements = operand.buffer->unwritten();
+      const DeviceTensor& view = operand.buffer->view();
+      if (checker_ == nullptr && !elements.empty()) {
+        if (earlier_ == nullptr) {
+          attempt_.poisoned[view.name] = std::move(elements);
+          continue;
+        }
+        const auto before = earlier_->poisoned.find(view.name);
+        std::erase_if(elements, [&](std::int64_t element) {
+          return before == earlier_->poisoned.end() ||
+                 !std::ranges::binary_search(before->second, element);
+        });
+      }
+      if (elements.empty()) continue;
+      return Finding{.kind = Kind::unwritten_output,
+                     .message = fmt::format("{} was never stored   ({} of {} unwritten)",
+                                            element_name(view.name, view.shape, elements.front()),
+                                            elements.size(), view.size()),
+                     .tensor = view.name};
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Finding> undefined_result() const {
+    for (const Operand& operand : device_.operands()) {
+      if (operand.role != device_.result_role()) continue;
+      const auto undefined = operand.buffer->undefined();
+      if (!undefined) continue;
+      const DeviceTensor& view = operand.buffer->view();
+      Finding finding = to_finding(checker_->explain_undefined(undefined->second));
+      finding.message =
+          fmt::format("{} comes from memory that was never written\n{}",
+                      element_name(view.name, view.shape, undefined->first), finding.message);
+      return finding;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Finding> judge_results() {
+    Totals& totals = attempt_.outcome.totals;
+    for (const Operand& operand : device_.operands()) {
+      if (operand.role != device_.result_role()) continue;
+      const Tensor got = operand.buffer->downloaded();
+      auto finding = operand.role == Role::output
+                         ? oracle_.judge_output(operand.name, got, totals.outputs)
+                         : oracle_.judge_gradient(operand.name, got, totals.gradients);
+      if (finding) return finding;
+    }
+    return std::nullopt;
+  }
+
+  sim::Simulator* checker_;
+  const PreparedCase& prepared_;
+  const Oracle& oracle_;
+  const Attempt* earlier_;
+  StagedCase device_;
+  Attempt attempt_;
+};
+
+}  // namespace
+
+Attempt attempt_case(DeviceMemory& memory, const PreparedCase& prepared, Poison poison,
+                     const Attempt* earlier, std::optional<Watch> watch) {
+  return Passes(memory, prepared, poison, earlier, std::move(watch)).run();
+}
+
+}  // namespace wf

@@ -1,0 +1,207 @@
+#include "fuzz/harness/buffer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "fuzz/case/case_text.hpp"
+#include "fuzz/case/layout.hpp"
+
+namespace wf {
+namespace {
+
+/// Elements pictured on either side of each element of a sparse tensor.
+constexpr std::int64_t margin = 64;
+
+std::uint64_t poison_bits(DType dtype, Poison poison) {
+  const int unused = 64 - 8 * size_of(dtype);
+  if (poison == Poison::second) return std::uint64_t{0x4b4b4b4b4b4b4b4b} >> unused;
+  return (is_floating(dtype) ? std::uint64_t{0x7ffda5a5a5a5a5a5} : 0xa5a5a5a5a5a5a5a5) >> unused;
+}
+
+/// memcpy of one element, without a call that AddressSanitizer would intercept.
+void copy_element(void* to, const void* from, std::size_t width) {
+  switch (width) {
+    case 1: std::memcpy(to, from, 1); break;
+    case 2: std::memcpy(to, from, 2); break;
+    case 4: std::memcpy(to, from, 4); break;
+    default: std::memcpy(to, from, 8);
+  }
+}
+
+}  // namespace
+
+Buffer::Buffer(DeviceMemory& memory, std::string name, DType dtype, const Shape& shape,
+               const Layout& layout, Poison poison)
+    : checker_(memory.checker()),
+      count_(element_count(shape)),
+      width_(size_of(dtype)),
+      red_zone_(memory.red_zone() / width_) {
+  const std::int64_t span = span_of(shape, layout);
+  view_.name = std::move(name);
+  view_.dtype = dtype;
+  view_.shape = shape;
+  view_.strides = strides_of(shape, layout);
+  if (count_ == 0) return;
+
+  allocated_ = span + 2 * red_zone_;
+  base_ = memory.allocate(allocated_ * width_, view_.name);
+  view_.pointer = base_ + (red_zone_ + layout.offset) * width_;
+  lay_out(layout, span);
+
+  before_.resize((windows_.back().pictured_at + windows_.back().count) * width_);
+  const std::uint64_t bits = poison_bits(dtype, poison);
+  for (std::size_t at = 0; at < before_.size(); at += width_) {
+    copy_element(&before_[at], &bits, width_);
+  }
+}
+
+void Buffer::lay_out(const Layout& layout, std::int64_t span) {
+  const bool dense = span <= 4 * count_ + 16 * margin;
+  if (dense) windows_.push_back({0, allocated_, 0});
+  if (dense && is_contiguous(view_.shape, layout)) {
+    first_slot_ = red_zone_ + layout.offset;
+    return;
+  }
+  slots_ = places_of(view_.shape, {layout.strides, red_zone_ + layout.offset});
+  if (dense) return;
+
+  std::vector<std::int64_t> sorted = slots_;
+  std::ranges::sort(sorted);
+  for (const std::int64_t place : sorted) {
+    const std::int64_t start = std::max<std::int64_t>(place - margin, 0);
+    if (windows_.empty()) windows_.push_back({start, 0, 0});
+    const Window last = windows_.back();
+    if (start > last.start + last.count)
+      windows_.push_back({start, 0, last.pictured_at + last.count});
+    windows_.back().count = std::min(place + margin, allocated_) - windows_.back().start;
+  }
+  for (std::int64_t& slot : slots_) {
+    const Window& window = *--std::ranges::upper_bound(windows_, slot, {}, &Window::start);
+    slot += window.pictured_at - window.start;
+  }
+}
+
+std::int64_t Buffer::place_of(std::int64_t slot) const {
+  const Window& window = *--std::ranges::upper_bound(windows_, slot, {}, &Window::pictured_at);
+  return window.start + slot - window.pictured_at;
+}
+
+const void* Buffer::address_of(std::int64_t element) const {
+  return base_ + place_of(slot(element)) * width_;
+}
+
+std::uint64_t Buffer::bits_at(const std::vector<std::byte>& picture, std::int64_t slot) const {
+  std::uint64_t bits = 0;
+  copy_element(&bits, &picture[slot * width_], width_);
+  return bits;
+}
+
+void Buffer::set(const Tensor& values) {
+  if (slots_.empty()) std::ranges::copy(values.bytes(), before_.begin() + first_slot_ * width_);
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    copy_element(&before_[slots_[i] * width_], &values.bytes()[i * width_], width_);
+  }
+}
+
+Tensor Buffer::downloaded() const {
+  Tensor values(view_.dtype, view_.shape);
+  if (slots_.empty()) {
+    std::copy_n(after_.begin() + first_slot_ * width_, count_ * width_, values.bytes().begin());
+  }
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    copy_element(&values.bytes()[i * width_], &after_[slots_[i] * width_], width_);
+  }
+  return values;
+}
+
+void Buffer::upload(cudaStream_t stream) const {
+  for (const Window& window : windows_) {
+    cudaMemcpyAsync(base_ + window.start * width_, &before_[window.pictured_at * width_],
+                    window.count * width_, cudaMemcpyHostToDevice, stream);
+  }
+}
+
+void Buffer::forget() const {
+  if (checker_ == nullptr) return;
+  for (const Window& window : windows_) {
+    checker_->forget(base_ + window.start * width_, window.count * width_);
+  }
+}
+
+void Buffer::download(cudaStream_t stream) {
+  after_.resize(before_.size());
+  states_.resize(checker_ == nullptr ? 0 : before_.size());
+  bool all_defined = true;
+  for (const Window& window : windows_) {
+    const std::byte* device = base_ + window.start * width_;
+    const std::size_t at = window.pictured_at * width_;
+    const std::size_t bytes = window.count * width_;
+    cudaMemcpyAsync(&after_[at], device, bytes, cudaMemcpyDeviceToHost, stream);
+    if (checker_ != nullptr) all_defined &= checker_->byte_states(device, {&states_[at], bytes});
+  }
+  if (all_defined) states_.clear();
+}
+
+void Buffer::accept() { before_ = after_; }
+
+std::optional<Finding> Buffer::stray_change(bool writable) const {
+  const std::int64_t pictured = std::ssize(before_) / width_;
+  if (writable ? slots_.empty() && pictured == count_ : before_ == after_) return std::nullopt;
+
+  std::vector<std::int64_t> element_at(pictured, -1);
+  for (std::int64_t i = count_; i-- > 0;) element_at[slot(i)] = i;
+  for (std::int64_t at = 0; at < pictured; ++at) {
+    if (writable && element_at[at] >= 0) continue;
+    if (bits_at(before_, at) == bits_at(after_, at)) continue;
+
+    Finding finding{.kind = Kind::input_modified, .tensor = view_.name};
+    const double now = to_double(view_.dtype, bits_at(after_, at));
+    const std::int64_t place = place_of(at);
+    const std::int64_t from_first = place - place_of(slot(0));
+    if (element_at[at] >= 0) {
+      const double was = to_double(view_.dtype, bits_at(before_, at));
+      finding.message =
+          fmt::format("{} was changed from {:g} to {:g}",
+                      element_name(view_.name, view_.shape, element_at[at]), was, now);
+      finding.differences = {{element_at[at], now, was}};
+    } else if (place < red_zone_ || place >= allocated_ - red_zone_) {
+      finding.kind = Kind::out_of_bounds;
+      finding.message = fmt::format("{:g} was stored outside {}, at element offset {}", now,
+                                    view_.name, from_first);
+    } else {
+      finding.message = fmt::format("{:g} was stored in the padding of {}, at element offset {}",
+                                    now, view_.name, from_first);
+    }
+    return finding;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::int64_t> Buffer::unwritten() const {
+  std::vector<std::int64_t> elements;
+  if (checker_ != nullptr && states_.empty()) return elements;
+  for (std::int64_t i = 0; i < count_; ++i) {
+    const std::int64_t at = slot(i);
+    const bool untouched =
+        checker_ == nullptr
+            ? bits_at(before_, at) == bits_at(after_, at)
+            : std::any_of(&states_[at * width_], &states_[at * width_] + width_,
+                          [](sim::ByteState state) { return state == sim::ByteState::unwritten; });
+    if (untouched) elements.push_back(i);
+  }
+  return elements;
+}
+
+std::optional<std::pair<std::int64_t, const void*>> Buffer::undefined() const {
+  for (std::int64_t i = 0; i < count_ && !states_.empty(); ++i) {
+    for (std::size_t byte = 0; byte < width_; ++byte) {
+      if (states_[slot(i) * width_ + byte] != sim::ByteState::undefined) continue;
+      return std::pair(i, static_cast<const std::byte*>(address_of(i)) + byte);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace wf

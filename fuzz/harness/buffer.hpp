@@ -1,0 +1,80 @@
+// One tensor's device buffer, and the host's picture of it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "fuzz/harness/memory.hpp"
+#include "warpfuzz/device.hpp"
+#include "warpfuzz/finding.hpp"
+
+namespace wf {
+
+/// What fills padding, red zones and outputs. The first is a NaN, so that it shows in whatever is
+/// computed from it. The second tells an element that was never stored from one that equals it.
+enum class Poison : std::uint8_t { first, second };
+
+/// Only the stretches around elements are pictured, so giant strides cost little.
+class Buffer {
+ public:
+  /// Allocates, and pictures everything as poison.
+  Buffer(DeviceMemory& memory, std::string name, DType dtype, const Shape& shape,
+         const Layout& layout, Poison poison);
+
+  [[nodiscard]] const DeviceTensor& view() const { return view_; }
+
+  /// Puts the elements into the picture.
+  void set(const Tensor& values);
+  void upload(cudaStream_t stream) const;
+  /// Tells the simulator that nothing is stored here yet.
+  void forget() const;
+
+  /// Starts to copy the buffer back. The calls below need that copy to have ended.
+  void download(cudaStream_t stream);
+  [[nodiscard]] Tensor downloaded() const;
+  /// A change to a red zone or to padding or, unless the buffer is `writable`, to an element.
+  [[nodiscard]] std::optional<Finding> stray_change(bool writable) const;
+  /// The elements that were never stored or, where no simulator watches, that still hold poison.
+  [[nodiscard]] std::vector<std::int64_t> unwritten() const;
+  /// The address of the first element that the simulator holds to come from unwritten memory.
+  [[nodiscard]] std::optional<std::pair<std::int64_t, const void*>> undefined() const;
+  /// Takes what was downloaded as the picture that later changes are held against.
+  void accept();
+
+  [[nodiscard]] const void* address_of(std::int64_t element) const;
+
+ private:
+  /// A pictured stretch of the allocation, in elements.
+  struct Window {
+    std::int64_t start;
+    std::int64_t count;
+    std::int64_t pictured_at;
+  };
+
+  void lay_out(const Layout& layout, std::int64_t span);
+  [[nodiscard]] std::int64_t slot(std::int64_t element) const {
+    return slots_.empty() ? first_slot_ + element : slots_[element];
+  }
+  /// The place in the allocation of a place in the picture.
+  [[nodiscard]] std::int64_t place_of(std::int64_t slot) const;
+  [[nodiscard]] std::uint64_t bits_at(const std::vector<std::byte>& picture,
+                                      std::int64_t slot) const;
+
+  sim::Simulator* checker_;
+  DeviceTensor view_;
+  std::int64_t count_;
+  std::size_t width_;
+  std::int64_t red_zone_;
+  std::int64_t allocated_ = 0;
+  std::byte* base_ = nullptr;
+
+  std::vector<Window> windows_;
+  std::int64_t first_slot_ = 0;
+  std::vector<std::int64_t> slots_;  ///< Empty if the elements follow one another.
+  std::vector<std::byte> before_;
+  std::vector<std::byte> after_;
+  std::vector<sim::ByteState> states_;  ///< Empty if every byte is defined.
+};
+
+}  // namespace wf

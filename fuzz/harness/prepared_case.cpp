@@ -1,0 +1,121 @@
+#include "fuzz/harness/prepared_case.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "fuzz/case/case_file.hpp"
+#include "fuzz/draw/size_class.hpp"
+#include "fuzz/shrink/slice.hpp"
+
+namespace wf {
+namespace {
+
+void draw_layout(Draw& draw, Placement& placement, const std::string& name, DType dtype,
+                 const Shape& shape) {
+  if (placement.aliases.contains(name)) return;
+  Layout layout = draw.layout(dtype, shape);
+  if (layout != Layout{}) placement.layouts.try_emplace(name, std::move(layout));
+}
+
+/// A tensor that is overwritten in place cannot have elements that share a place.
+void separate(Tensors& tensors, const std::string& name) {
+  for (auto& [each, tensor] : tensors) {
+    if (each == name && std::ranges::count(tensor.layout().strides, 0) != 0) {
+      tensor.set_layout({.offset = tensor.layout().offset});
+    }
+  }
+}
+
+}  // namespace
+
+void PreparedCase::generate(std::span<const std::uint8_t> choices,
+                            std::int64_t max_input_elements) {
+  Draw draw(choices);
+  generated_ = true;
+  test_ = target_.generate(draw);
+  if (test_.input_elements() > max_input_elements) throw Discarded("the case is no smaller");
+  test_.target = target_.name;
+  test_.variant = variant_.name;
+  for (const Attr& attr : draw.domain().attrs.all()) test_.attrs.set(attr.name, attr.value);
+  for (const auto& [name, on] : test_.outputs.aliases) {
+    if (find(test_.inputs, name) == nullptr) separate(test_.inputs, on);
+  }
+
+  const bool gradients = draw.chance(variant_.backward != nullptr ? 96 : 0);
+  oracle_.forward(target_.reference, test_, gradients || !test_.grad_outputs.empty());
+  for (const auto& [name, dtype, shape] : oracle_.outputs()) {
+    draw_layout(draw, test_.outputs, name, dtype, shape);
+  }
+  if (gradients && !oracle_.rejection()) draw_results(draw);
+  if (draw.choices().size() > max_choices) throw Discarded("the generator makes too many choices");
+  test_.choices = draw.choices();
+  test_.patterns = draw.patterns();
+  if (has_backward()) oracle_.backward(test_.grad_outputs);
+}
+
+void PreparedCase::draw_results(Draw& draw) {
+  for (const auto& [name, dtype, shape] : oracle_.outputs()) {
+    if (is_floating(dtype) && find(test_.grad_outputs, name) == nullptr) {
+      test_.grad_outputs.push_back({name, draw.tensor(dtype, shape)});
+    }
+  }
+  for (const auto& [name, on] : test_.grads.aliases) separate(test_.grad_outputs, on);
+  for (const auto& [name, tensor] : test_.inputs) {
+    if (is_floating(tensor.dtype())) {
+      draw_layout(draw, test_.grads, name, tensor.dtype(), tensor.shape());
+    }
+  }
+}
+
+void PreparedCase::load(Case test, bool refit) {
+  generated_ = false;
+  test_ = std::move(test);
+  test_.target = target_.name;
+  test_.variant = variant_.name;
+  if (target_.precondition != nullptr && !target_.precondition(test_)) {
+    throw BadCase(fmt::format("the case is outside what {} accepts", target_.name));
+  }
+  oracle_.forward(target_.reference, test_, !test_.grad_outputs.empty());
+  if (refit) refit_results();
+  if (oracle_.rejection()) return;
+  check_placements();
+  if (!test_.grad_outputs.empty()) oracle_.backward(test_.grad_outputs);
+}
+
+void PreparedCase::refit_results() {
+  const auto refit_layout = [](Placement& placement, const std::string& name, const Shape& shape) {
+    const auto layout = placement.layouts.find(name);
+    if (layout != placement.layouts.end() && layout->second.strides.size() != shape.size()) {
+      layout->second.strides.clear();
+    }
+  };
+  for (const auto& [name, dtype, shape] : oracle_.outputs()) {
+    refit_layout(test_.outputs, name, shape);
+    for (auto& [of, gradient] : test_.grad_outputs) {
+      if (of == name) gradient = resized(gradient, shape);
+    }
+  }
+  for (const auto& [name, tensor] : test_.inputs) refit_layout(test_.grads, name, tensor.shape());
+}
+
+void PreparedCase::check_placements() const {
+  const auto is_input = [&](const std::string& name) {
+    return find(test_.inputs, name) != nullptr;
+  };
+  const auto is_output = [&](const std::string& name) {
+    return std::ranges::count(oracle_.outputs(), name, &DeclaredOutput::name) != 0;
+  };
+  const auto check = [](std::string_view key, const auto& places, auto known) {
+    for (const auto& [name, place] : places) {
+      if (!known(name)) throw BadCase(fmt::format("{}: unknown key \"{}\"", key, name));
+    }
+  };
+  check("output_layouts", test_.outputs.layouts, is_output);
+  check("output_layouts", test_.outputs.aliases,
+        [&](const std::string& name) { return is_output(name) || is_input(name); });
+  check("grad_layouts", test_.grads.layouts, is_input);
+  check("grad_layouts", test_.grads.aliases, is_input);
+}
+
+}  // namespace wf

@@ -1,0 +1,44 @@
+// A case together with what the reference makes of it. Nothing here touches a device.
+#pragma once
+
+#include <span>
+
+#include "fuzz/judge/oracle.hpp"
+#include "warpfuzz/target.hpp"
+
+namespace wf {
+
+/// One object serves case after case. Its calls throw BadCase and Discarded.
+class PreparedCase {
+ public:
+  PreparedCase(const Target& target, const Variant& variant) : target_(target), variant_(variant) {}
+
+  /// Runs the generator and the reference, and draws the incoming gradients and the layouts of the
+  /// results. A case with more than `max_input_elements` is discarded before the reference runs.
+  void generate(std::span<const std::uint8_t> choices, std::int64_t max_input_elements = INT64_MAX);
+
+  /// Takes a case from outside. With `refit`, incoming gradients are cut or padded to the outputs'
+  /// shapes, and layouts that no longer fit are dropped.
+  void load(Case test, bool refit = false);
+
+  [[nodiscard]] const Case& test() const { return test_; }
+  [[nodiscard]] const Oracle& oracle() const { return oracle_; }
+  [[nodiscard]] const Variant& variant() const { return variant_; }
+  [[nodiscard]] bool is_generated() const { return generated_; }
+  [[nodiscard]] bool has_backward() const {
+    return variant_.backward != nullptr && !oracle_.rejection() && !test_.grad_outputs.empty();
+  }
+
+ private:
+  void draw_results(Draw& draw);
+  void refit_results();
+  void check_placements() const;
+
+  const Target& target_;
+  const Variant& variant_;
+  Case test_;
+  Oracle oracle_;
+  bool generated_ = false;
+};
+
+}  // namespace wf

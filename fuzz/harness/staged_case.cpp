@@ -1,0 +1,239 @@
+#include "fuzz/harness/staged_case.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "fuzz/case/case_text.hpp"
+#include "fuzz/case/layout.hpp"
+
+namespace wf {
+
+StagedCase::StagedCase(DeviceMemory& memory, const Case& test, const Oracle& oracle, Poison poison,
+                       std::optional<Watch> watch)
+    : memory_(memory), test_(test), oracle_(oracle), poison_(poison), watch_(std::move(watch)) {
+  operands_.reserve(2 * (test.inputs.size() + oracle.outputs().size()));
+  stage_inputs();
+  for (const auto& [name, dtype, shape] : oracle.outputs()) {
+    stage_result(Role::output, name, dtype, shape);
+  }
+}
+
+StagedCase::~StagedCase() {
+  cudaDeviceSynchronize();
+  memory_.release();
+}
+
+void StagedCase::wait_for_staging() const { cudaStreamSynchronize(memory_.staging_stream()); }
+
+Operand* StagedCase::lookup(Role role, std::string_view name) {
+  const auto found = std::ranges::find_if(operands_, [&](const Operand& operand) {
+    return operand.role == role && operand.name == name;
+  });
+  return found == operands_.end() ? nullptr : &*found;
+}
+
+Buffer* StagedCase::stage(const std::string& name, const Tensor& values) {
+  Buffer& buffer = buffers_.emplace_back(memory_, name, values.dtype(), values.shape(),
+                                         values.layout(), poison_);
+  buffer.set(values);
+  buffer.upload(memory_.staging_stream());
+  return &buffer;
+}
+
+Buffer* StagedCase::alias_of(Role role, const std::string& name, DType dtype, const Shape& shape) {
+  const bool gradient = role == Role::grad_input;
+  const auto& aliases = (gradient ? test_.grads : test_.outputs).aliases;
+  const auto alias = aliases.find(name);
+  if (alias == aliases.end()) return nullptr;
+  const Operand* on = lookup(gradient ? Role::grad_output : Role::input, alias->second);
+  if (on == nullptr || on->buffer->view().dtype != dtype || on->buffer->view().shape != shape) {
+    throw BadCase(fmt::format("{} is placed on \"{}\", which must be an earlier {}{}", name,
+                              alias->second, name_of(dtype), to_string(shape)));
+  }
+  const DeviceTensor& view = on->buffer->view();
+  if (role != Role::input && !shared_places(shape, {view.strides}).empty()) {
+    throw BadCase(fmt::format("{} is placed on {}, whose elements overlap", name, view.name));
+  }
+  return on->buffer;
+}
+
+void StagedCase::stage_inputs() {
+  for (const auto& [name, tensor] : test_.inputs) {
+    if (lookup(Role::input, name) != nullptr) continue;
+    Buffer* shared = alias_of(Role::input, name, tensor.dtype(), tensor.shape());
+    if (shared != nullptr && tensor != *find(test_.inputs, test_.outputs.aliases.at(name))) {
+      throw BadCase(
+          fmt::format("{} is placed on {}, but differs from it", name, shared->view().name));
+    }
+    operands_.push_back({Role::input, name, shared != nullptr ? shared : stage(name, tensor)});
+  }
+  wait_for_staging();
+}
+
+Operand& StagedCase::stage_result(Role role, const std::string& name, DType dtype,
+                                  const Shape& shape) {
+  const bool gradient = role == Role::grad_input;
+  Buffer* buffer = role == Role::saved ? nullptr : alias_of(role, name, dtype, shape);
+  const bool poisoned = buffer == nullptr;
+  if (poisoned) {
+    const auto& layouts = (gradient ? test_.grads : test_.outputs).layouts;
+    const auto given = role == Role::saved ? layouts.end() : layouts.find(name);
+    const Layout layout = given == layouts.end() ? Layout{} : given->second;
+    buffer = &buffers_.emplace_back(memory_, gradient ? gradient_name(name) : name, dtype, shape,
+                                    layout, poison_);
+    if (!shared_places(shape, layout).empty()) {
+      throw BadCase(
+          fmt::format("the strides of {} make its elements overlap", buffer->view().name));
+    }
+    buffer->upload(memory_.staging_stream());
+    wait_for_staging();
+    buffer->forget();
+  }
+  if (watch_ && watch_->role == role && watch_->name == name) {
+    memory_.checker()->watch(buffer->address_of(watch_->element));
+  }
+  return operands_.emplace_back(Operand{role, name, buffer, false, poisoned});
+}
+
+bool StagedCase::is_written(const Buffer& buffer) const {
+  return std::ranges::any_of(operands_, [&](const Operand& operand) {
+    return operand.buffer == &buffer &&
+           (operand.role == result_role() || operand.role == Role::saved);
+  });
+}
+
+void StagedCase::begin_backward() {
+  // An input that forward overwrote in place is staged anew.
+  for (Operand& operand : operands_) {
+    if (operand.role == Role::input && is_written(*operand.buffer)) {
+      operand.buffer = stage(operand.name, *find(test_.inputs, operand.name));
+    } else if (operand.role != Role::input) {
+      operand.buffer->accept();
+    }
+  }
+  in_backward_ = true;
+  on_stream_ = false;
+  for (const auto& [name, dtype, shape] : oracle_.outputs()) {
+    const Tensor* given = find(test_.grad_outputs, name);
+    if (given == nullptr && !is_floating(dtype)) continue;
+    Buffer* buffer = given != nullptr ? stage(gradient_name(name), *given)
+                                      : stage(gradient_name(name), Tensor(dtype, shape));
+    operands_.push_back({Role::grad_output, name, buffer});
+  }
+  wait_for_staging();
+  for (const std::string& name : test_.required_gradients) grad_input(name);
+}
+
+cudaError_t StagedCase::finish_pass() {
+  const cudaError_t launched = cudaGetLastError();
+  // On its own stream a pass gets no help from a device-wide wait.
+  const cudaError_t ran = on_stream_ ? cudaSuccess : cudaDeviceSynchronize();
+  cudaStream_t stream = on_stream_ ? memory_.launch_stream() : memory_.staging_stream();
+  for (Buffer& buffer : buffers_) buffer.download(stream);
+  if (status_ != nullptr) {
+    cudaMemcpyAsync(&status_value_, status_, sizeof(int), cudaMemcpyDeviceToHost, stream);
+  }
+  const cudaError_t ended = cudaDeviceSynchronize();
+  return ran != cudaSuccess ? ran : ended != cudaSuccess ? ended : launched;
+}
+
+std::optional<Finding> StagedCase::stray_change() const {
+  std::optional<Finding> first;
+  for (const Buffer& buffer : buffers_) {
+    auto finding = buffer.stray_change(is_written(buffer));
+    if (finding && finding->kind == Kind::out_of_bounds) return finding;
+    if (!first) first = std::move(finding);
+  }
+  return first;
+}
+
+const DeviceTensor& StagedCase::use(Role role, std::string_view name, std::string_view what) {
+  Operand* operand = lookup(role, name);
+  if (operand == nullptr) {
+    throw BadCase(fmt::format("the launcher wants the {} \"{}\", but there is none", what, name));
+  }
+  operand->used = true;
+  return operand->buffer->view();
+}
+
+bool StagedCase::has_input(std::string_view name) const {
+  return find(test_.inputs, name) != nullptr;
+}
+
+const DeviceTensor& StagedCase::input(std::string_view name) {
+  return use(Role::input, name, "input");
+}
+
+const DeviceTensor& StagedCase::output(std::string_view name) {
+  if (oracle_.rejection() && lookup(Role::output, name) == nullptr) {
+    const DType dtype = test_.inputs.empty() ? float32 : test_.inputs.front().tensor.dtype();
+    Buffer* empty = stage(std::string(name), Tensor(dtype, {0}));
+    operands_.push_back({Role::output, std::string(name), empty});
+  }
+  return use(Role::output, name, "output");
+}
+
+const DeviceTensor& StagedCase::grad_output(std::string_view name) {
+  return use(Role::grad_output, name, "incoming gradient of");
+}
+
+const DeviceTensor& StagedCase::grad_input(std::string_view name) {
+  const Tensor* of = find(test_.inputs, name);
+  if (in_backward_ && of != nullptr && is_floating(of->dtype()) &&
+      lookup(Role::grad_input, name) == nullptr) {
+    stage_result(Role::grad_input, std::string(name), of->dtype(), of->shape());
+  }
+  return use(Role::grad_input, name, "gradient of");
+}
+
+const DeviceTensor& StagedCase::save(std::string_view name, DType dtype, const Shape& shape) {
+  if (lookup(Role::saved, name) == nullptr)
+    stage_result(Role::saved, std::string(name), dtype, shape);
+  return saved(name);
+}
+
+const DeviceTensor& StagedCase::saved(std::string_view name) {
+  return use(Role::saved, name, "saved tensor");
+}
+
+void* StagedCase::workspace(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  if (memory_.checker() != nullptr) return memory_.allocate(bytes, "workspace");
+  // Where no simulator watches, it needs poison and red zones like any other buffer.
+  const std::string name = fmt::format("workspace {}", operands_.size());
+  return save(name, uint8, {static_cast<std::int64_t>(bytes)}).pointer;
+}
+
+const DeviceTensor& StagedCase::zeroed(const DeviceTensor& tensor) {
+  for (Operand& operand : operands_) {
+    if (&operand.buffer->view() != &tensor || !operand.poisoned) continue;
+    operand.poisoned = false;
+    operand.buffer->set(Tensor(tensor.dtype, tensor.shape));
+    operand.buffer->upload(memory_.staging_stream());
+    wait_for_staging();
+  }
+  return tensor;
+}
+
+cudaStream_t StagedCase::stream() {
+  // The inputs are written again, with the same values, to give them a producer on the stream.
+  if (!std::exchange(on_stream_, true)) {
+    for (const Operand& operand : operands_) {
+      const bool is_input = operand.role == Role::input || operand.role == Role::grad_output;
+      if (is_input && !is_written(*operand.buffer)) operand.buffer->upload(memory_.launch_stream());
+    }
+  }
+  return memory_.launch_stream();
+}
+
+int* StagedCase::status() {
+  if (status_ == nullptr) {
+    status_ = reinterpret_cast<int*>(memory_.allocate(sizeof(int), "status"));
+    cudaMemsetAsync(status_, 0, sizeof(int), memory_.staging_stream());
+    wait_for_staging();
+  }
+  return status_;
+}
+
+}  // namespace wf

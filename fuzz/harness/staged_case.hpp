@@ -1,0 +1,92 @@
+// A case's tensors on the device, for one forward and one backward pass.
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fuzz/harness/buffer.hpp"
+#include "fuzz/judge/oracle.hpp"
+#include "warpfuzz/case.hpp"
+
+namespace wf {
+
+enum class Role : std::uint8_t { input, output, grad_output, grad_input, saved };
+
+struct Operand {
+  Role role;
+  std::string name;  ///< For a gradient, that of its input or output.
+  Buffer* buffer;
+  /// Whether the launcher asked for it.
+  bool used = false;
+  /// Whether it started as poison, unlike an in-place or zeroed result.
+  bool poisoned = false;
+};
+
+/// An element whose last store the simulator is to find.
+struct Watch {
+  Role role;
+  std::string name;
+  std::int64_t element;
+};
+
+class StagedCase final : public Device {
+ public:
+  /// Stages the inputs and the poisoned outputs.
+  StagedCase(DeviceMemory& memory, const Case& test, const Oracle& oracle, Poison poison,
+             std::optional<Watch> watch);
+  StagedCase(const StagedCase&) = delete;
+  StagedCase& operator=(const StagedCase&) = delete;
+  ~StagedCase();
+
+  /// Makes the outputs read-only, and stages the incoming gradients and the required gradients.
+  void begin_backward();
+  /// Waits for the pass and downloads every buffer. Returns the first error.
+  cudaError_t finish_pass();
+
+  /// After `finish_pass`: whether a kernel set the status word.
+  [[nodiscard]] bool refused() const { return status_value_ != 0; }
+  [[nodiscard]] std::optional<Finding> stray_change() const;
+  /// The role of what the current pass writes.
+  [[nodiscard]] Role result_role() const { return in_backward_ ? Role::grad_input : Role::output; }
+  [[nodiscard]] const std::vector<Operand>& operands() const { return operands_; }
+
+  [[nodiscard]] const Attrs& attrs() const override { return test_.attrs; }
+  [[nodiscard]] bool has_input(std::string_view name) const override;
+  const DeviceTensor& input(std::string_view name) override;
+  const DeviceTensor& output(std::string_view name) override;
+  const DeviceTensor& grad_output(std::string_view name) override;
+  const DeviceTensor& grad_input(std::string_view name) override;
+  const DeviceTensor& save(std::string_view name, DType dtype, const Shape& shape) override;
+  const DeviceTensor& saved(std::string_view name) override;
+  void* workspace(std::size_t bytes) override;
+  const DeviceTensor& zeroed(const DeviceTensor& tensor) override;
+  cudaStream_t stream() override;
+  int* status() override;
+
+ private:
+  Operand* lookup(Role role, std::string_view name);
+  const DeviceTensor& use(Role role, std::string_view name, std::string_view what);
+  Buffer* stage(const std::string& name, const Tensor& values);
+  Operand& stage_result(Role role, const std::string& name, DType dtype, const Shape& shape);
+  Buffer* alias_of(Role role, const std::string& name, DType dtype, const Shape& shape);
+  void stage_inputs();
+  [[nodiscard]] bool is_written(const Buffer& buffer) const;
+  void wait_for_staging() const;
+
+  DeviceMemory& memory_;
+  const Case& test_;
+  const Oracle& oracle_;
+  Poison poison_;
+  std::optional<Watch> watch_;
+
+  std::list<Buffer> buffers_;
+  std::vector<Operand> operands_;
+  bool in_backward_ = false;
+  bool on_stream_ = false;
+  int* status_ = nullptr;
+  int status_value_ = 0;
+};
+
+}  // namespace wf

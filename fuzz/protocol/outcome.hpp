@@ -1,0 +1,33 @@
+// How one case ended.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fuzz/protocol/totals.hpp"
+#include "warpfuzz/finding.hpp"
+#include "warpfuzz/simulator.hpp"
+
+namespace wf {
+
+/// At most one of `finding`, `unjudged`, `error` and `discarded` is set. With none, it passed.
+struct Outcome {
+  /// A finding, or `unjudged` for what is not modelled.
+  static Outcome of(const sim::Fault& fault);
+
+  std::optional<Finding> finding;
+  std::string unjudged;   ///< Why the kernel could not be judged.
+  std::string error;      ///< What is wrong with the case, the generator or the reference.
+  std::string discarded;  ///< Why there was nothing to run.
+
+  /// Whether the reference refuses the case.
+  bool invalid = false;
+  Totals totals;
+  std::vector<std::string> notes;
+};
+
+Json to_json(const Outcome& outcome);
+Outcome outcome_from_json(const Json& json);
+
+}  // namespace wf

@@ -1,0 +1,84 @@
+// What a worker shares with its supervisor through a mapped file, so that a crash loses nothing.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+
+#include "fuzz/case/case_file.hpp"
+#include "fuzz/protocol/totals.hpp"
+#include "warpfuzz/finding.hpp"
+
+namespace wf {
+
+/// Changes with this struct and with the messages, so that a stale fuzz program is refused.
+inline constexpr int protocol_version = 1;
+
+enum class Phase : std::uint8_t {
+  starting,  ///< The program has not reached its first case.
+  idle,
+  reference,  ///< The generator or the reference runs: a crash here says nothing of the kernel.
+  launcher,
+  finished,
+};
+
+/// All zeros is the state before a worker starts.
+struct WorkerState {
+  struct Unmap {
+    void operator()(WorkerState* state) const;
+  };
+  using Mapping = std::unique_ptr<WorkerState, Unmap>;
+  /// Creates the file if it is missing. An empty path gives private memory.
+  static Mapping map(const std::filesystem::path& path);
+
+  /// Readies the state for a new process. The totals and counts go on.
+  void restart();
+  /// Gives a finding that outlived the worker the target, variant and device that it was run with.
+  void label(Finding& finding) const;
+
+  /// A corpus input that kills the worker would otherwise kill each one that follows.
+  void avoid_current_input();
+  [[nodiscard]] bool avoids_current_input() const;
+
+  void set_choices(std::span<const std::uint8_t> current);
+  [[nodiscard]] Choices choices() const {
+    return {choice_bytes.begin(), choice_bytes.begin() + choice_count};
+  }
+
+  /// Counts a finding, and says whether it is the first with its signature.
+  bool count_finding(const std::string& signature);
+  [[nodiscard]] std::int64_t count_of(const std::string& signature) const;
+
+  // Set by the supervisor.
+  std::atomic<bool> stop;
+  std::int64_t case_limit;  ///< 0 for none.
+
+  // The current case.
+  std::atomic<Phase> phase;
+  std::size_t input_hash;
+  std::array<char, 256> target;
+  std::array<char, 256> variant;
+  std::array<char, 32> device;
+  bool timed_out;
+  bool invalid;
+  std::int64_t input_elements;
+  std::uint32_t choice_count;
+  std::array<std::uint8_t, max_choices> choice_bytes;
+  /// An Outcome as JSON once the simulator has seen a fault, in case the launcher then exits.
+  std::array<char, 16384> fault;
+
+  // The run so far.
+  Totals totals;
+  std::int64_t device_edges;
+  struct Count {
+    std::size_t signature_hash;
+    std::int64_t times;
+  };
+  std::array<Count, 256> findings;
+  std::size_t avoided_count;
+  std::array<std::size_t, 1024> avoided;
+};
+
+}  // namespace wf

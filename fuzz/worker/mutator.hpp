@@ -1,0 +1,34 @@
+// Mutates choices for libFuzzer, and shares the time out among the size classes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "fuzz/draw/size_class.hpp"
+#include "warpfuzz/case.hpp"
+
+namespace wf {
+
+/// libFuzzer's own mutations insert and delete bytes, which shifts every later choice. These change
+/// choices in place.
+class Mutator {
+ public:
+  /// `buffer` holds `size` choices. Returns their new number.
+  std::size_t mutate(std::span<std::uint8_t> buffer, std::size_t size, unsigned seed) const;
+
+  /// Accounts for a case that ran. Its cost is reckoned from its size and not from the clock, so
+  /// that a seed repeats a run.
+  void record(const Choices& made, std::int64_t input_elements, std::uint64_t steps);
+
+ private:
+  [[nodiscard]] bool may_spend_on(std::size_t size_class) const;
+
+  /// In rough nanoseconds. Big classes start in debt, so that a run's first moments go to small
+  /// cases.
+  std::array<double, size_classes.size()> spent_{1e6, 1e6, 5e6, 2e7};
+  std::size_t last_length_ = 64;
+  std::size_t longest_ = 64;
+};
+
+}  // namespace wf

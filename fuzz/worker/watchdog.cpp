@@ -1,0 +1,80 @@
+#include "fuzz/worker/watchdog.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <ctime>
+
+#include "fuzz/harness/runner.hpp"
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizers' own name for it.
+extern "C" [[gnu::weak]] void __sanitizer_print_stack_trace();
+
+namespace wf {
+namespace {
+
+constexpr double tick_seconds = 0.25;
+constexpr double seconds_per_element = 1e-4;
+/// How many times its patience a phase gets while it sleeps, or while kernels advance.
+constexpr double stretch = 24;
+
+struct Watchdog {
+  WorkerState* state = nullptr;
+  const sim::Simulator* simulator = nullptr;
+  std::atomic<double> patience = default_patience;
+  std::atomic<bool> restarted = true;
+  int ticks = 0;
+  double stalled_since = 0;
+  std::uint64_t steps = 0;
+} watchdog;
+
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+void tick(int /*signal*/) {
+  WorkerState& state = *watchdog.state;
+  const Phase phase = state.phase;
+  if (phase != Phase::reference && phase != Phase::launcher) return;
+
+  const std::uint64_t steps = watchdog.simulator == nullptr ? 0 : watchdog.simulator->steps();
+  const bool restarted = watchdog.restarted.exchange(false);
+  if (restarted) watchdog.ticks = 0;
+  if (std::exchange(watchdog.steps, steps) != steps || restarted)
+    watchdog.stalled_since = cpu_seconds();
+
+  // On a GPU the first launch also compiles the PTX, and waiting for a kernel takes CPU time.
+  const bool can_tell = phase == Phase::launcher && watchdog.simulator != nullptr;
+  const double patience =
+      watchdog.patience + seconds_per_element * static_cast<double>(state.input_elements);
+  const bool stalled = cpu_seconds() - watchdog.stalled_since > patience * (can_tell ? 1 : 8);
+  if (!stalled && ++watchdog.ticks * tick_seconds < stretch * patience) return;
+  state.timed_out = true;
+  if (&__sanitizer_print_stack_trace != nullptr) __sanitizer_print_stack_trace();
+  _exit(1);
+}
+
+}  // namespace
+
+void start_watchdog(WorkerState& state) {
+  watchdog.state = &state;
+  watchdog.simulator = linked_simulator();
+  struct sigaction action{};
+  action.sa_handler = tick;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGRTMIN, &action, nullptr);
+
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGRTMIN;
+  timer_t timer{};
+  timer_create(CLOCK_MONOTONIC, &event, &timer);
+  constexpr timespec period{0, static_cast<long>(tick_seconds * 1e9)};
+  constexpr itimerspec every{period, period};
+  timer_settime(timer, 0, &every, nullptr);
+}
+
+void restart_watchdog(double patience) {
+  watchdog.patience = patience;
+  watchdog.restarted = true;
+}
+
+}  // namespace wf
