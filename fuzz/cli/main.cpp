@@ -22,6 +22,8 @@ constexpr Option common_options[] = {
      "when there is one"},
     {"simulate", "DEVICE", "the device that the simulator presents, such as h100 or a100,sms=4"},
     {"suppress", "KIND[:FILE[:LINE]]", "ignore a known fault; may be repeated"},
+    {"guards-only", nullptr,
+     "turn the simulator's checks off, and rely on the guards that a GPU run has"},
     {"json", nullptr, "print one JSON document on standard output"},
     {"help", nullptr, "print this help"},
 };

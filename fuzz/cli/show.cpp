@@ -1,0 +1,50 @@
+// `warpfuzz show`: prints a case, without running its kernel.
+#include <fmt/core.h>
+
+#include "fuzz/case/case_file.hpp"
+#include "fuzz/case/case_text.hpp"
+#include "fuzz/cli/fuzz_options.hpp"
+#include "fuzz/cli/subjects.hpp"
+#include "fuzz/io/files.hpp"
+#include "fuzz/supervise/case_paths.hpp"
+#include "fuzz/supervise/replay.hpp"
+
+namespace wf::cli {
+namespace {
+
+Case decode_artifact(const std::string& path, const Arguments& arguments) {
+  const Subject subject = Subjects(arguments).for_case(path);
+  CaseRequest request = request_for(subject, path);
+  request.run = false;
+  request.return_case = true;
+  CaseAnswer answer = subject.server->ask(request);
+  if (!answer.test) throw FileError(path, answer.outcome.error + answer.outcome.discarded);
+  return std::move(*answer.test);
+}
+
+Exit show(const Arguments& arguments) {
+  if (arguments.operands.size() != 1) throw UsageError("show takes one case file or artifact");
+  const std::string& path = arguments.operands.front();
+  const Case test = is_case_file(path) ? read_case(path) : decode_artifact(path, arguments);
+  if (arguments.json()) {
+    fmt::print("{}", to_json(test).pretty());
+    return Exit::clean;
+  }
+  fmt::print("{}{}{}\n{}", test.target, test.variant.empty() ? "" : " (" + test.variant + ")",
+             test.note.empty() ? "" : ": " + test.note, to_text(test));
+  if (!test.expect) return Exit::clean;
+  const Case expected{.inputs = test.expect->outputs, .grad_outputs = test.expect->grads};
+  fmt::print("expected{}\n{}", test.expect->rejected ? " to be refused" : "", to_text(expected));
+  return Exit::clean;
+}
+
+const bool registered = register_verb({
+    .name = "show",
+    .operands = "PATH",
+    .summary = "print a case as people read it; with --json, as a case file",
+    .options = {target_option, variant_option},
+    .run = show,
+});
+
+}  // namespace
+}  // namespace wf::cli

@@ -1,0 +1,62 @@
+#include "fuzz/supervise/fuzz_program.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "fuzz/supervise/host_crash.hpp"
+
+namespace wf {
+
+namespace fs = std::filesystem;
+
+Command FuzzProgram::command(const fs::path& folder, const std::vector<std::string>& extra) const {
+  Command command{.words = {fs::absolute(path), "--wf-state=" + (folder / "state").string()},
+                  .log = folder / "log",
+                  .own_group = true};
+  command.words.insert(command.words.end(), flags.begin(), flags.end());
+  command.words.insert(command.words.end(), extra.begin(), extra.end());
+  return command;
+}
+
+std::string log_tail(const fs::path& folder) {
+  constexpr std::streamoff kept = 1 << 16;
+  std::ifstream log(folder / "log", std::ios::ate);
+  log.seekg(std::max<std::streamoff>(log.tellg() - kept, 0));
+  std::ostringstream text;
+  text << log.rdbuf();
+  return text.str();
+}
+
+Outcome outcome_of_death(const WorkerState& state, const fs::path& folder, ExitStatus status) {
+  const std::string log = log_tail(folder);
+  Finding crash = host_crash(log, status);
+  if (state.timed_out) {
+    crash.kind = Kind::hang;
+    crash.message = "host code did not return";
+    // Wherever the loop was interrupted, so it differs from run to run.
+    if (crash.place.line != 0)
+      crash.message += fmt::format(", near {}:{}", crash.place.file, crash.place.line);
+    crash.place = {};
+  }
+  if (state.phase == Phase::reference) {
+    const std::string place =
+        crash.place.line == 0 ? "" : fmt::format(" ({}:{})", crash.place.file, crash.place.line);
+    return {.error =
+                fmt::format("the generator or the reference failed: {}{}", crash.message, place)};
+  }
+  if (state.phase != Phase::launcher) {
+    return {.error = fmt::format("the fuzz program stopped: {}\n{}", crash.message, log)};
+  }
+  Outcome outcome = state.fault.front() == '\0'
+                        ? Outcome{.finding = std::move(crash)}
+                        : outcome_from_json(Json::parse(state.fault.data()));
+  if (outcome.finding) state.label(*outcome.finding);
+  outcome.invalid = state.invalid;
+  outcome.totals = {.cases = 1, .input_elements = state.input_elements};
+  return outcome;
+}
+
+}  // namespace wf
