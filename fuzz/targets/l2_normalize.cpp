@@ -26,7 +26,7 @@ cudaError_t backward(Device& device) {
 
 }  // namespace
 
-WARPFUZZ_TARGET(l2_normalize, anything<generators::l2_normalize>,
+WARPFUZZ_TARGET(l2_normalize, anything_or_in_place<generators::l2_normalize>,
                 summed_by_warps<reference::l2_normalize>, forward<>, backward<>);
 
 WARPFUZZ_VARIANT(l2_normalize, normalize_zero_gradient, forward<>,

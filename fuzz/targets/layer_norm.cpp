@@ -27,7 +27,7 @@ cudaError_t backward(Device& device) {
 
 }  // namespace
 
-WARPFUZZ_TARGET(layer_norm, anything<generators::layer_norm>,
+WARPFUZZ_TARGET(layer_norm, anything_or_in_place<generators::layer_norm>,
                 summed_by_warps<reference::layer_norm>, forward<>, backward);
 
 WARPFUZZ_VARIANT(layer_norm, layer_norm_moment_difference,

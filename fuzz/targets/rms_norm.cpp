@@ -28,8 +28,8 @@ cudaError_t backward(Device& device) {
 
 }  // namespace
 
-WARPFUZZ_TARGET(rms_norm, anything<generators::rms_norm>, summed_by_warps<reference::rms_norm>,
-                forward<>, backward);
+WARPFUZZ_TARGET(rms_norm, anything_or_in_place<generators::rms_norm>,
+                summed_by_warps<reference::rms_norm>, forward<>, backward);
 
 WARPFUZZ_VARIANT(rms_norm, rms_norm_padding_times_zero, forward<bugs::rms_norm_padding_times_zero>)
     .expects(Kind::output_mismatch);

@@ -17,6 +17,15 @@ Case anything(Draw& draw) {
   return generate(draw);
 }
 
+/// For a backward pass that also lets dx overwrite dy.
+template <Generate generate>
+Case anything_or_in_place(Draw& draw) {
+  const bool in_place = draw.chance(8);
+  Case test = anything<generate>(draw);
+  if (in_place) test.alias_gradient("x", "y");
+  return test;
+}
+
 /// These kernels split the sum along a row over a warp or more, so they are held to that accuracy.
 template <Reference reference>
 void summed_by_warps(Host& host) {

@@ -27,8 +27,8 @@ cudaError_t backward(Device& device) {
 
 }  // namespace
 
-WARPFUZZ_TARGET(softmax, anything<generators::softmax>, summed_by_warps<reference::softmax>,
-                forward<>, backward);
+WARPFUZZ_TARGET(softmax, anything_or_in_place<generators::softmax>,
+                summed_by_warps<reference::softmax>, forward<>, backward);
 
 WARPFUZZ_VARIANT(softmax, softmax_masked_tile, forward<bugs::softmax_masked_tile>)
     .expects(Kind::output_mismatch);

@@ -1,9 +1,7 @@
 // Walking several strided tensors of one shape together.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <numeric>
 
 #include "kernels/common/view.hpp"
 
@@ -75,16 +73,17 @@ Axes<N> collapse(const View (&views)[N]) {
 template <int N>
 Axes<N> collapse_by_stride(const View (&views)[N], int skipped = -1) {
   const View& first = views[0];
-  int order[max_rank];
-  std::iota(order, order + first.rank, 0);
-  std::stable_sort(order, order + first.rank,
-                   [&](int a, int b) { return first.strides[a] > first.strides[b]; });
   View sorted[N];
-  for (int i = 0; i < N; ++i) {
-    sorted[i].rank = first.rank;
-    for (int to = 0; to < first.rank; ++to) {
-      sorted[i].shape[to] = order[to] == skipped ? 1 : first.shape[order[to]];
-      sorted[i].strides[to] = views[i].strides[order[to]];
+  for (int axis = 0; axis < first.rank; ++axis) {
+    int place = 0;
+    for (int other = 0; other < first.rank; ++other) {
+      const std::int64_t excess = first.strides[other] - first.strides[axis];
+      place += excess > 0 || (excess == 0 && other < axis);
+    }
+    for (int i = 0; i < N; ++i) {
+      sorted[i].rank = first.rank;
+      sorted[i].shape[place] = axis == skipped ? 1 : first.shape[axis];
+      sorted[i].strides[place] = views[i].strides[axis];
     }
   }
   return collapse(sorted);
