@@ -154,6 +154,8 @@ class Decoder {
     return {reinterpret_cast<const std::byte*>(&state), sizeof(State)};
   }
 
+  template <typename Accept>
+  std::optional<std::string_view> take_if(Accept accept);
   void emit_lanewise(Handler handler, LanewiseShape shape, Slots dests, Slots sources,
                      Traits traits, std::span<const std::byte> state);
   void emit_op(Handler handler, Slots dests, Slots sources, Traits traits,

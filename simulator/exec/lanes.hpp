@@ -39,6 +39,17 @@ struct EachLane {
   bool operator==(const EachLane&) const = default;
 };
 
+/// A whole warp's 32-bit lanes, as one value.
+using Words [[gnu::vector_size(4 * warp_size), gnu::aligned(4)]] = std::uint32_t;
+
+/// The lanes whose top bit is set, as in a predicate or the result of comparing vectors.
+[[gnu::always_inline]] inline LaneMask true_lanes(const void* predicates) {
+  using Signed [[gnu::vector_size(4 * warp_size), gnu::aligned(4)]] = std::int32_t;
+  using Bits __attribute__((ext_vector_type(warp_size))) = bool;
+  const Signed& values = *static_cast<const Signed*>(predicates);
+  return __builtin_bit_cast(LaneMask, __builtin_convertvector(values < 0, Bits));
+}
+
 /// Whether this CPU can run functions marked WARPFUZZ_VECTOR_CODE.
 bool has_vector_unit();
 

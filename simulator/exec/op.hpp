@@ -145,9 +145,9 @@ struct alignas(64) Op {
 
   Handler run = nullptr;
   const Slot* slots = nullptr;  ///< Destinations, then sources.
+  std::uint16_t dests = 0;
+  std::uint16_t sources = 0;
   Flow flow = Flow::plain;
-  std::uint8_t dests = 0;
-  std::uint8_t sources = 0;
   bool is_guarded = false;  ///< The guard follows the sources in `slots`.
   bool guard_negated = false;
   std::uint32_t counter = 0;  ///< The first of this op's coverage counters.

@@ -122,7 +122,7 @@ cudaDeviceProp DeviceModel::properties() const {
       .hostRegisterSupported = 1,
       .memoryPoolsSupported = 1,
   };
-  fmt::format_to(std::begin(device.name), "warpfuzz simulator ({})", name);
+  fmt::format("warpfuzz simulator ({})", name).copy(device.name, sizeof device.name - 1);
   return device;
 }
 

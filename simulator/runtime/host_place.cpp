@@ -34,9 +34,4 @@ Place host_place(const void* return_address) {
   return {};
 }
 
-std::string at(const Place& place) {
-  if (place.line == 0) return "";
-  return " at " + place.file.substr(place.file.rfind('/') + 1) + ":" + std::to_string(place.line);
-}
-
 }  // namespace wf::sim

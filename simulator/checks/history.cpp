@@ -1,0 +1,71 @@
+#include "simulator/checks/history.hpp"
+
+#include <algorithm>
+
+namespace wf::sim {
+namespace {
+
+unsigned cells_of(const History& history) {
+  return (history.bytes + (1U << history.shift) - 1) >> history.shift;
+}
+
+}  // namespace
+
+History& HistoryPool::make_or_refine(Region& region, std::uint64_t offset, unsigned shift) {
+  constexpr std::uint64_t page_bytes = std::uint64_t{1} << Region::page_shift;
+  History*& entry = region.histories[offset / page_bytes];
+  if (entry == nullptr) {
+    if (used_histories_ == histories_.size()) histories_.emplace_back();
+    const std::uint64_t rest = region.size - offset / page_bytes * page_bytes;
+    entry = &histories_[used_histories_++];
+    return *entry = {{}, shift, static_cast<unsigned>(std::min(rest, page_bytes)), &entry};
+  }
+  History& history = *entry;
+  const unsigned finer = std::exchange(history.shift, shift) - shift;
+  const unsigned cells = cells_of(history);
+  for (Record*& plane : history.planes) {
+    if (plane == nullptr) continue;
+    const Record* coarse = std::exchange(plane, allocate(history));
+    for (unsigned cell = 0; cell < cells; ++cell) plane[cell] = coarse[cell >> finer];
+  }
+  return history;
+}
+
+Record* HistoryPool::allocate(const History& history) {
+  constexpr std::size_t line = 16;
+  const std::size_t records = (cells_of(history) + warp_size + line - 1) / line * line;
+  if (used_records_ % chunk_records + records > chunk_records) {
+    used_records_ += chunk_records - used_records_ % chunk_records;
+  }
+  if (used_records_ / chunk_records == chunks_.size()) {
+    chunks_.emplace_back(chunk_records * sizeof(Record));
+  }
+  const std::size_t first = std::exchange(used_records_, used_records_ + records);
+  return chunks_[first / chunk_records].data<Record>() + first % chunk_records;
+}
+
+void HistoryPool::start_log(Region& region) {
+  if (region.read_log == nullptr) {
+    if (used_logs_ == logs_.size()) logs_.emplace_back();
+    region.read_log = &logs_[used_logs_++];
+  }
+  region.read_log->entries.clear();
+  region.read_log->spreads.clear();
+}
+
+void HistoryPool::end_launch() {
+  for (std::size_t i = 0; i < used_histories_; ++i) *histories_[i].owner = nullptr;
+  used_histories_ = used_logs_ = used_records_ = 0;
+  constexpr std::size_t most_kept_chunks = 128;
+  if (chunks_.size() > most_kept_chunks) chunks_.resize(most_kept_chunks);
+}
+
+void HistoryPool::erase_records() {
+  for (const Pages& chunk : chunks_) zero_pages(chunk.data(), chunk.size());
+  for (ReadLog& log : logs_) {
+    log.entries.clear();
+    log.spreads.clear();
+  }
+}
+
+}  // namespace wf::sim

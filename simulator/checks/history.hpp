@@ -1,0 +1,104 @@
+// Who last read and wrote each piece of memory in this launch.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "simulator/exec/lanes.hpp"
+#include "simulator/memory/region.hpp"
+
+namespace wf::sim {
+
+/// One lane's access: its instruction's time, then five bits for the lane. Records are never
+/// erased. One from before the launch is simply too old to conflict with anything.
+using Record = std::int32_t;
+inline constexpr unsigned record_lane_bits = 5;
+
+constexpr unsigned lane_of(Record record) { return record % warp_size; }
+
+/// The records of one page. A cell is as wide as the narrowest access that the page has seen, so a
+/// kernel of 16-byte accesses pays for a quarter of the records.
+struct History {
+  enum Plane : std::uint8_t {
+    stored,      ///< The last plain store.
+    updated,     ///< The last atomic or volatile store.
+    read,        ///< The oldest read that no later read is ordered after.
+    other_read,  ///< The latest of the other reads.
+  };
+
+  static constexpr unsigned widest_shift = 4;
+
+  /// Null while a plane is empty. There is room for a warp's records past the last cell.
+  std::array<Record*, 4> planes{};
+  unsigned shift = 0;  ///< The logarithm of a cell's width.
+  unsigned bytes = 0;
+  History** owner = nullptr;
+
+  [[nodiscard]] unsigned cell(std::uint64_t offset) const {
+    return (offset % (1U << Region::page_shift)) >> shift;
+  }
+};
+
+/// Reads of a region that the launch has not written. Most never are, and need no `History`.
+struct ReadLog {
+  static constexpr std::uint32_t consecutive = UINT32_MAX;
+  static constexpr std::uint32_t uniform = UINT32_MAX - 1;
+
+  struct Entry {
+    std::uint64_t offset = 0;  ///< The lowest.
+    Record event = 0;
+    LaneMask lanes = 0;
+    std::uint32_t bytes = 0;
+    /// One of the two constants, or an index into `spreads`.
+    std::uint32_t shape = consecutive;
+  };
+  using Spread = std::array<std::uint32_t, warp_size>;
+
+  std::vector<Entry> entries;
+  std::vector<Spread> spreads;  ///< Each lane's distance from `Entry::offset`.
+};
+
+/// Hands out a launch's histories and logs, and takes them all back at its end.
+class HistoryPool {
+ public:
+  /// The history of the page at `offset`, with cells no wider than `1 << shift`.
+  History& history(Region& region, std::uint64_t offset, unsigned shift) {
+    History* known = region.histories[offset >> Region::page_shift];
+    return known != nullptr && known->shift <= shift ? *known
+                                                     : make_or_refine(region, offset, shift);
+  }
+  Record* plane(History& history, History::Plane plane) {
+    Record*& records = history.planes[plane];
+    return records != nullptr ? records : records = allocate(history);
+  }
+  ReadLog& log(Region& region) {
+    if (region.read_log == nullptr || region.read_log->entries.size() == longest_log) {
+      start_log(region);
+    }
+    return *region.read_log;
+  }
+
+  void end_launch();
+  /// Makes every record 0, for when their times start again.
+  void erase_records();
+
+ private:
+  /// A full log is dropped, which can only hide a race.
+  static constexpr std::size_t longest_log = std::size_t{1} << 18;
+  static constexpr std::size_t chunk_records = std::size_t{1} << 18;
+
+  History& make_or_refine(Region& region, std::uint64_t offset, unsigned shift);
+  Record* allocate(const History& history);
+  void start_log(Region& region);
+
+  std::deque<History> histories_;
+  std::size_t used_histories_ = 0;
+  std::deque<ReadLog> logs_;
+  std::size_t used_logs_ = 0;
+  std::vector<Pages> chunks_;
+  std::size_t used_records_ = 0;
+};
+
+}  // namespace wf::sim

@@ -1,0 +1,177 @@
+// The `race` check of a whole warp's access, with vector code.
+//
+// It accepts an access only if `RecentRecords` alone shows it to be ordered. When it gives up, the
+// records that it has left do not change what `Races::check` finds.
+#pragma once
+
+#include "simulator/checks/race.hpp"
+#include "simulator/memory/warp_span.hpp"
+
+namespace wf::sim {
+
+template <AccessKind kind>
+class WholeWarpRaceCheck {
+ public:
+  [[gnu::always_inline]] WholeWarpRaceCheck(Races& races, const WarpSpan& span, Record event)
+      : races_(races),
+        span_(span),
+        region_(*span.region),
+        recent_(races.recent),
+        floor_(recent_.floor(region_)),
+        event_(event),
+        shift_(std::countr_zero(span.bytes)) {}
+
+  [[gnu::always_inline]] bool run() {
+    if (!region_.is_written) {
+      if constexpr (is_load(kind)) return log_read();
+      races_.begin_writing(region_);
+    }
+    switch (span_.shape) {
+      case WarpSpan::Shape::consecutive: return check_consecutive();
+      case WarpSpan::Shape::uniform: return check_uniform();
+      default: return check_scattered();
+    }
+  }
+
+ private:
+  using Records [[gnu::vector_size(32), gnu::aligned(4)]] = Record;
+  static constexpr unsigned width = 8;
+  static constexpr Record no_lane = warp_size;
+  static constexpr History::Plane written_plane =
+      is_strong(kind) ? History::updated : History::stored;
+
+  [[gnu::always_inline]] bool log_read() {
+    ReadLog& log = races_.pool.log(region_);
+    std::uint32_t shape =
+        span_.shape == WarpSpan::Shape::uniform ? ReadLog::uniform : ReadLog::consecutive;
+    if (span_.shape == WarpSpan::Shape::scattered) {
+      shape = log.spreads.size();
+      log.spreads.push_back(__builtin_bit_cast(ReadLog::Spread, span_.distances));
+    }
+    log.entries.push_back({span_.offset, event_, span_.lanes, span_.bytes, shape});
+    return true;
+  }
+
+  /// For one record, a bool. For `Records`, all ones or zero in each.
+  template <typename R>
+  [[gnu::always_inline]] auto is_ordered(R record, R lane) const {
+    return (record < floor_) | ((record >= recent_.block) & (record < recent_.barrier)) |
+           ((record >= recent_.warp) & ((record < recent_.sync) | ((record & 31) == lane)));
+  }
+
+  [[gnu::always_inline]] static bool any(Records holds) {
+    using Bits __attribute__((ext_vector_type(width))) = bool;
+    return __builtin_bit_cast(std::uint8_t, __builtin_convertvector(holds < 0, Bits)) != 0;
+  }
+
+  /// Whether an access of this kind can conflict with what `plane` holds.
+  static constexpr bool must_check(unsigned plane) {
+    if (plane == History::updated) return !is_strong(kind);
+    return plane == History::stored || !is_load(kind);
+  }
+
+  [[gnu::always_inline]] bool check_consecutive() {
+    constexpr std::uint64_t page_bytes = std::uint64_t{1} << Region::page_shift;
+    const unsigned head =
+        std::min<std::uint64_t>(span_.length, page_bytes - span_.offset % page_bytes);
+    for (unsigned done = 0; done < span_.length; done = done == 0 ? head : span_.length) {
+      History& history = races_.pool.history(region_, span_.offset + done, shift_);
+      const unsigned bytes = done == 0 ? head : span_.length - head;
+      if (!check_cells(history, history.cell(span_.offset + done), bytes >> history.shift,
+                       first_lane(span_.lanes) + (done >> shift_))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] bool check_cells(History& history, unsigned first_cell, Record count,
+                                          Record first_lane) {
+    const Record cells_per_lane_shift = shift_ - history.shift;
+    Record* kept = races_.pool.plane(history, is_load(kind) ? History::read : written_plane);
+    const std::array<Record*, 4> planes = history.planes;
+    for (Record done = 0; done < count; done += width) {
+      const unsigned cell = first_cell + done;
+      const Records index = Records{0, 1, 2, 3, 4, 5, 6, 7} + done;
+      const Records is_used = index < count;
+      const Records lanes = (index >> cells_per_lane_shift) + first_lane;
+#pragma unroll
+      for (unsigned plane = 0; plane < planes.size(); ++plane) {
+        if (!must_check(plane) || planes[plane] == nullptr) continue;
+        const Records records = *reinterpret_cast<Records*>(planes[plane] + cell);
+        if (any((records >= floor_) & is_used) && any(~is_ordered(records, lanes) & is_used)) {
+          return false;
+        }
+      }
+      Records& old = *reinterpret_cast<Records*>(kept + cell);
+      Records replaces = is_used;
+      if (is_load(kind) && any((old >= floor_) & is_used)) {
+        replaces &= is_ordered(old, lanes);
+        if (const Records others = is_used & ~replaces; any(others)) {
+          auto& other =
+              *reinterpret_cast<Records*>(races_.pool.plane(history, History::other_read) + cell);
+          other = others < 0 ? lanes + event_ : other;
+        }
+      }
+      old = replaces < 0 ? lanes + event_ : old;
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] bool check_uniform() {
+    // Plain stores to one place are a race unless their values agree.
+    if constexpr (kind == AccessKind::store) return false;
+    const auto first = static_cast<Record>(first_lane(span_.lanes));
+    const auto last = static_cast<Record>(last_lane(span_.lanes));
+    History& history = races_.pool.history(region_, span_.offset, shift_);
+    const unsigned first_cell = history.cell(span_.offset);
+    for (unsigned cell = first_cell; cell < first_cell + (span_.bytes >> history.shift); ++cell) {
+      if (!is_clear(history, cell, no_lane)) return false;
+      if constexpr (is_load(kind)) {
+        Record& read = races_.pool.plane(history, History::read)[cell];
+        if (is_ordered(read, first)) read = event_ + first;
+      }
+      races_.pool.plane(history, is_load(kind) ? History::other_read : written_plane)[cell] =
+          event_ + last;
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] bool is_clear(const History& history, unsigned cell, Record lane) const {
+#pragma unroll
+    for (unsigned plane = 0; plane < history.planes.size(); ++plane) {
+      if (!must_check(plane) || history.planes[plane] == nullptr) continue;
+      const Record record = history.planes[plane][cell];
+      if (record >= floor_ && !is_ordered(record, lane)) return false;
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] bool check_scattered() {
+    for (const unsigned each : EachLane{span_.lanes}) {
+      const auto lane = static_cast<Record>(each);
+      const std::uint64_t offset = span_.offset + span_.distances[each];
+      History& history = races_.pool.history(region_, offset, shift_);
+      unsigned cell = history.cell(offset);
+      for (const unsigned end = cell + (span_.bytes >> history.shift); cell < end; ++cell) {
+        if (!is_clear(history, cell, lane)) return false;
+        Record* kept = races_.pool.plane(history, is_load(kind) ? History::read : written_plane);
+        if (is_load(kind) && kept[cell] >= floor_ && !is_ordered(kept[cell], lane)) {
+          kept = races_.pool.plane(history, History::other_read);
+        }
+        kept[cell] = event_ + lane;
+      }
+    }
+    return true;
+  }
+
+  Races& races_;
+  const WarpSpan& span_;
+  Region& region_;
+  const RecentRecords recent_;
+  const Record floor_;
+  const Record event_;
+  const unsigned shift_;
+};
+
+}  // namespace wf::sim

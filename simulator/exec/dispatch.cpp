@@ -1,0 +1,166 @@
+// The loop that runs a warp's ops.
+#include <cstdint>
+
+#include "simulator/checks/special_values.hpp"
+#include "simulator/checks/sync.hpp"
+#include "simulator/checks/uninitialized.hpp"
+#include "simulator/exec/coverage.hpp"
+#include "simulator/exec/grid.hpp"
+#include "simulator/exec/warp.hpp"
+
+namespace wf::sim {
+namespace {
+
+const Op* const no_op = reinterpret_cast<const Op*>(UINTPTR_MAX);
+
+/// Deeper calls first, and then the lowest address: whoever is behind catches up.
+bool runs_before(const Path& a, const Path& b) {
+  if (a.frame->depth != b.frame->depth) return a.frame->depth > b.frame->depth;
+  return a.frame == b.frame ? a.next < b.next : first_lane(a.lanes) < first_lane(b.lanes);
+}
+
+/// Takes the next path out of `paths` and makes it the running one. Null if none can run.
+const Op* resume_path(Warp& warp) {
+  Path* best = nullptr;
+  for (Path& path : warp.paths()) {
+    if (path.wait == Wait::nothing && (best == nullptr || runs_before(path, *best))) best = &path;
+  }
+  if (best == nullptr) return nullptr;
+  const Path path = *best;
+  warp.remove_path(*best);
+  warp.active = path.lanes;
+  warp.must_reschedule = false;
+  warp.switch_to(*path.frame);
+  return path.next;
+}
+
+/// The first op at which the running lanes could meet others.
+const Op* meeting_point(const Warp& warp) {
+  const Op* first = no_op;
+  for (const Path& path : warp.paths()) {
+    if (path.wait == Wait::nothing && path.frame == warp.frame) first = std::min(first, path.next);
+  }
+  return first;
+}
+
+[[gnu::always_inline]] inline LaneMask passing_lanes(const Warp& warp, const Op& op) {
+  const LaneMask holds = true_lanes(warp.words<bool>(op.guard()));
+  return (op.guard_negated ? ~holds : holds) & warp.active;
+}
+
+[[gnu::noinline]] void run_with_care(Warp& warp, const Op& op, LaneMask lanes) {
+  if (op.site->makes_floats && warp.grid->traces_specials() && lanes != 0) {
+    const SpecialTracer tracer(warp, op);
+    run_with_definedness(warp, op, lanes);
+    tracer.examine(lanes);
+    return;
+  }
+  run_with_definedness(warp, op, lanes);
+  warp.careful = warp.frame->undefined.any() || warp.grid->traces_specials() ? 1 : 0;
+}
+
+/// Leaves in `warp.active` the lanes that go to the returned op, and parks any others.
+[[gnu::always_inline]] inline const Op* take_branch(Warp& warp, const Op& op, const Op*& meeting) {
+  const auto& [taken, next] = op.state<Branch>();
+  if (!op.is_guarded) return warp.grid->enter(warp, *taken);
+  if (warp.careful != 0) [[unlikely]] {
+    require_defined(warp, op, op.guard(), warp.active, "decides a branch");
+  }
+  const LaneMask jumping = passing_lanes(warp, op);
+  count_outcome(warp, op.counter, jumping, warp.active);
+  if (jumping == warp.active) return warp.grid->enter(warp, *taken);
+  if (jumping == 0) return warp.grid->enter(warp, *next);
+
+  Path first{warp.grid->enter(warp, *taken), warp.frame, jumping};
+  Path second{warp.grid->enter(warp, *next), warp.frame, warp.active & ~jumping};
+  if (second.next < first.next) std::swap(first, second);
+  warp.park(second);
+  meeting = std::min(meeting, second.next);
+  warp.active = first.lanes;
+  return first.next;
+}
+
+/// Runs the active lanes from `op` until they stop or other lanes are further behind.
+[[gnu::always_inline]] inline void run_path(Warp& warp, const Op* op) {
+  const Op* meeting = meeting_point(warp);
+  for (;;) {
+    while ((static_cast<std::uint8_t>(op->flow) | warp.careful) == 0) {
+      op->run(warp, *op, warp.active);
+      ++op;
+    }
+    if (op->flow == Flow::branch) {
+      const Op* target = take_branch(warp, *op, meeting);
+      if (target <= op && warp.steps >= warp.watch.next_look) [[unlikely]] {
+        if (warp.grid->watchdog.is_spinning(warp, *op)) {
+          return warp.suspend(target, warp.active, Wait::others);
+        }
+      }
+      if (target >= meeting) return warp.suspend(target, warp.active);
+      op = target;
+      continue;
+    }
+
+    const LaneMask lanes = op->is_guarded ? passing_lanes(warp, *op) : warp.active;
+    if (warp.careful != 0) {
+      run_with_care(warp, *op, lanes);
+    } else if (lanes != 0) {
+      op->run(warp, *op, lanes);
+    }
+    ++op;
+    if (warp.must_reschedule) {
+      if (warp.active != 0) warp.suspend(op, warp.active);
+      return;
+    }
+  }
+}
+
+[[gnu::always_inline]] inline void run_paths(Warp& warp) {
+  while (const Op* op = resume_path(warp)) run_path(warp, op);
+}
+
+WARPFUZZ_VECTOR_CODE void run_paths_with_vectors(Warp& warp) { run_paths(warp); }
+
+void exit_warp(Warp& warp) {
+  Block& block = *warp.block;
+  block.live &= ~lane_bit(warp.index);
+  block.ready &= ~lane_bit(warp.index);
+  ++warp.grid->progress;
+  if (block.ready != block.live) release_barriers(block);
+}
+
+LaneMask lanes_waiting_for(const Warp& warp, Wait wait) {
+  LaneMask lanes = 0;
+  for (const Path& path : warp.paths()) lanes |= path.wait == wait ? path.lanes : 0;
+  return lanes;
+}
+
+}  // namespace
+
+bool run_warp(Warp& warp) {
+  for (;;) {
+    if (warp.grid->uses_vector_code()) {
+      run_paths_with_vectors(warp);
+    } else {
+      run_paths(warp);
+    }
+    if (warp.path_count == 0) {
+      exit_warp(warp);
+      return false;
+    }
+    // The lanes that these wait for may have exited meanwhile.
+    const bool has_waiting_lanes = lanes_waiting_for(warp, Wait::lanes) != 0;
+    if (has_waiting_lanes && complete_collectives(warp)) continue;
+    if (const LaneMask spinning = lanes_waiting_for(warp, Wait::others); spinning != 0) {
+      warp.wake(spinning);
+      return true;
+    }
+    if (!has_waiting_lanes) {
+      arrive_at_barrier(warp);
+      return false;
+    }
+    report_missing_lanes(warp);
+    complete_collectives(warp, true);
+  }
+}
+
+}  // namespace wf::sim

@@ -1,0 +1,23 @@
+// What the engine's own instruction families need of each other.
+#pragma once
+
+#include <cstdint>
+
+#include "simulator/exec/decoder.hpp"
+#include "simulator/exec/warp.hpp"
+
+namespace wf::sim {
+
+/// The lanes, running or not, in which `slot` is `value`.
+LaneMask lanes_with(const Registers& registers, Slot slot, std::uint64_t value);
+
+void run_exit(Registers& registers, const Op& op, LaneMask lanes);
+
+/// Finishes the lanes' asynchronous copies but for their `newest` committed groups, and with
+/// `uncommitted` those in no group yet too.
+void complete_copies(Warp& warp, LaneMask lanes, std::uint32_t newest, bool uncommitted);
+
+/// Decodes bar.warp.sync, whose opcode is that of the block's barriers.
+void decode_warp_barrier(Decoder& d);
+
+}  // namespace wf::sim

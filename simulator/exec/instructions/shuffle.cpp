@@ -1,0 +1,129 @@
+// shfl.sync
+#include "simulator/exec/builder.hpp"
+#include "simulator/exec/grid.hpp"
+#include "simulator/exec/instructions/warp_collective.hpp"
+
+namespace wf::sim {
+namespace {
+
+using ptx::Type;
+using std::uint32_t;
+
+enum class Mode : std::uint8_t { up, down, butterfly, index };
+
+struct Source {
+  unsigned lane;
+  bool is_in_range;
+};
+
+[[gnu::always_inline]] inline Source source_of(Mode mode, int lane, uint32_t b, uint32_t c) {
+  const int offset = static_cast<int>(b % warp_size);
+  const int segment = static_cast<int>(c >> 8 & 31);
+  const int bound = (lane & segment) | (static_cast<int>(c & 31) & ~segment);
+  int source = (lane & segment) | (offset & ~segment);
+  if (mode == Mode::up) source = lane - offset;
+  if (mode == Mode::down) source = lane + offset;
+  if (mode == Mode::butterfly) source = lane ^ offset;
+  const bool is_in_range = mode == Mode::up ? source >= bound : source <= bound;
+  return {static_cast<unsigned>(is_in_range ? source : lane), is_in_range};
+}
+
+/// The sources are a, b and c.
+void shuffle(const Party& party, std::uint8_t mode) {
+  struct Result {
+    uint32_t value;
+    bool is_in_range;
+    Undefined undefined;
+    Undefined choice;
+  };
+  std::array<Result, warp_size> results;
+  Grid& grid = *party.warp.grid;
+  OriginId absence = no_origin;
+  for (const unsigned lane : EachLane{party.lanes}) {
+    const Source from =
+        source_of(Mode{mode}, static_cast<int>(lane), party.source(1, lane), party.source(2, lane));
+    Result& result = results[lane] = {0, from.is_in_range};
+    if (has_lane(party.lanes, from.lane)) {
+      result.value = party.source(0, from.lane);
+      result.undefined = party.undefined(0, from.lane);
+    } else if (grid.findings.checks()) {
+      if (absence == no_origin) {
+        absence = grid.space.origins.add(Origins::Cause::absent_lane, party.place(lane),
+                                         {party.warp.thread(lane), {}, from.lane});
+      }
+      result.undefined = {UINT64_MAX, absence};
+    }
+    for (const Undefined control : {party.undefined(1, lane), party.undefined(2, lane)}) {
+      if (control) result.undefined = result.choice = {UINT64_MAX, control.origin | computed_flag};
+    }
+  }
+  for (const unsigned lane : EachLane{party.lanes}) {
+    party.set(0, lane, results[lane].value, results[lane].undefined);
+    party.set(1, lane, to_word(results[lane].is_in_range), results[lane].choice);
+  }
+}
+
+/// Whether `lanes` are whole groups, each of lanes whose masks name just that group.
+[[gnu::always_inline]] inline bool are_whole_groups(const Warp& warp, const Op& op,
+                                                    LaneMask lanes) {
+  const Words masks =
+      *reinterpret_cast<const Words*>(warp.words<LaneMask>(op.source(0))) & ~warp.gone;
+  const LaneMask* given = warp.words<LaneMask>(op.source(0));
+  for (LaneMask rest = lanes; rest != 0;) {
+    const LaneMask group = given[first_lane(rest)] & ~warp.gone;
+    const auto agrees = masks == group;
+    if (!has_lane(group, first_lane(rest)) || (group & ~(rest & true_lanes(&agrees))) != 0) {
+      return false;
+    }
+    rest &= ~group;
+  }
+  return true;
+}
+
+template <Mode mode>
+WARPFUZZ_VECTOR_CODE void run_shuffle(Registers& registers, const Op& op, LaneMask lanes) {
+  Warp& warp = warp_of(registers);
+  if (warp.careful != 0 || !are_whole_groups(warp, op, lanes)) {
+    return run_collective(registers, op, lanes);
+  }
+  const LaneMask* masks = warp.words<LaneMask>(op.source(0));
+  const uint32_t* a = warp.words<uint32_t>(op.source(1));
+  const uint32_t* b = warp.words<uint32_t>(op.source(2));
+  const uint32_t* c = warp.words<uint32_t>(op.source(3));
+  uint32_t from[warp_size];
+  uint32_t is_in_range[warp_size];
+  uint32_t is_present[warp_size];
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    const Source source = source_of(mode, static_cast<int>(lane), b[lane], c[lane]);
+    from[lane] = source.lane;
+    is_in_range[lane] = to_word(source.is_in_range);
+    is_present[lane] = (masks[lane] & lanes) << (31 - source.lane);
+  }
+  if ((~true_lanes(is_present) & lanes) != 0) return run_collective(registers, op, lanes);
+  uint32_t values[warp_size];
+  for (unsigned lane = 0; lane < warp_size; ++lane) values[lane] = a[from[lane]];
+  write_lanes(warp.words<uint32_t>(op.dest(0)), values, lanes, warp.gone);
+  if (op.dests == 2) write_lanes(warp.words<bool>(op.dest(1)), is_in_range, lanes, warp.gone);
+  if ((lanes | warp.gone) == all_lanes) warp.order.exchanged = warp.grid->races.order.now;
+}
+
+void decode_shfl(Decoder& d) {
+  const auto mode = d.take_one_of({"up", "down", "bfly", "idx"});
+  if (!mode || !d.take("sync") || d.take_type() != Type::b32) d.reject();
+  const ptx::Operand& result = d.operand(0);
+  const bool has_predicate = result.kind == ptx::Operand::Kind::pair;
+  std::vector<Slot> dests{d.dest(has_predicate ? result.elements[0] : result, Type::b32)};
+  if (has_predicate) dests.push_back(d.dest(result.elements[1], Type::pred));
+  constexpr std::array<Handler, 4> handlers{run_shuffle<Mode::up>, run_shuffle<Mode::down>,
+                                            run_shuffle<Mode::butterfly>, run_shuffle<Mode::index>};
+  d.builder().push_own(Flow::control, d.uses_vector_code() ? handlers[*mode] : run_collective,
+                       dests,
+                       {d.source(4, Type::b32), d.source(1, Type::b32), d.source(2, Type::b32),
+                        d.source(3, Type::b32)},
+                       Collective{shuffle, static_cast<std::uint8_t>(*mode)});
+}
+
+const Family shfl{"shfl", decode_shfl};
+
+}  // namespace
+}  // namespace wf::sim

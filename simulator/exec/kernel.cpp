@@ -1,0 +1,154 @@
+#include <algorithm>
+
+#include "simulator/exec/builder.hpp"
+#include "simulator/exec/module.hpp"
+#include "simulator/exec/places.hpp"
+
+namespace wf::sim {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+
+constexpr std::uint64_t reserved_shared_bytes = 1024;
+
+std::uint64_t round_up(std::uint64_t value, std::uint64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+bool is_indirect_call(const ptx::Instruction& instruction) {
+  return instruction.opcode == "call" &&
+         std::ranges::any_of(instruction.operands,
+                             [](const ptx::Operand& operand) { return operand.kind == Kind::reg; });
+}
+
+/// Every function whose address the module's data or code takes.
+std::vector<std::uint32_t> address_taken_functions(Module& module) {
+  std::vector<std::uint32_t> found;
+  for (const ptx::Variable& variable : module.syntax().variables) {
+    for (const ptx::Relocation& relocation : variable.relocations) {
+      if (relocation.symbol.is_function) found.push_back(relocation.symbol.index);
+    }
+  }
+  for (std::uint32_t i = 0; i < module.syntax().functions.size(); ++i) {
+    if (module.syntax().functions[i].text.empty()) continue;
+    for (const ptx::Instruction& instruction : module.function(i)->body.instructions) {
+      if (instruction.opcode == "call") continue;
+      for (const ptx::Operand& operand : instruction.operands) {
+        if (operand.kind == Kind::function) found.push_back(operand.index);
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+Kernel::Kernel(Program& program, FunctionSource& function) : program_(program) {
+  info_.name = function.syntax->name;
+  info_.pretty_name = pretty_name(info_.name);
+  info_.module = function.module;
+  info_.function = function.syntax;
+  info_.ptx_version = function.module->syntax().version;
+  info_.ptx_target = function.module->syntax().target;
+  info_.place = *intern_place();
+  for (std::uint32_t i = 0; i < function.body.instructions.size() && info_.place.line == 0; ++i) {
+    info_.place = *function.module->line(function.body, i).place;
+  }
+  traffic.kernel = info_.pretty_name;
+  lay_out_parameters();
+
+  functions_.push_back(&function);
+  // NOLINTNEXTLINE(modernize-loop-convert): scanning a function appends its callees.
+  for (std::size_t i = 0; i < functions_.size(); ++i) scan(*functions_[i]);
+}
+
+void Kernel::lay_out_parameters() {
+  std::uint64_t end = 0;
+  for (const ptx::Variable& parameter : info_.function->parameters) {
+    const std::uint64_t offset = round_up(end, parameter.alignment);
+    end = offset + parameter.size;
+    if (end > program_.parameters.known_defined.end) {
+      throw ptx::ParseError(info_.function->ptx_line, "the kernel's parameters exceed 32 KB");
+    }
+    info_.parameters.push_back(
+        {static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(parameter.size)});
+  }
+  info_.parameter_bytes = end;
+}
+
+void Kernel::scan(FunctionSource& function) {
+  for (const ptx::Variable& variable : function.body.variables) {
+    if (variable.space == ptx::Space::local) info_.local_bytes += variable.size;
+  }
+  for (const ptx::Instruction& instruction : function.body.instructions) {
+    for (const ptx::Operand& operand : instruction.operands) scan_operand(function, operand);
+  }
+  if (std::ranges::any_of(function.body.instructions, is_indirect_call)) {
+    for (const std::uint32_t index : address_taken_functions(*function.module)) {
+      add_function(function.module->function(index));
+    }
+  }
+}
+
+void Kernel::scan_operand(FunctionSource& function, const ptx::Operand& operand) {
+  const ptx::Variable* variable = nullptr;
+  switch (operand.kind) {
+    case Kind::function: add_function(function.module->function(operand.index)); break;
+    case Kind::body_variable: variable = &function.body.variables[operand.index]; break;
+    case Kind::module_variable:
+      variable = &function.module->syntax().variables[operand.index];
+      break;
+    case Kind::special:
+      if (operand.name.starts_with("%reserved_smem_offset")) add_shared(nullptr);
+      break;
+    default:
+      for (const ptx::Operand& element : operand.elements) scan_operand(function, element);
+  }
+  if (variable != nullptr && variable->space == ptx::Space::shared) add_shared(variable);
+}
+
+void Kernel::add_function(FunctionSource* function) {
+  if (function != nullptr && !function->syntax->is_kernel &&
+      std::ranges::find(functions_, function) == functions_.end()) {
+    functions_.push_back(function);
+  }
+}
+
+void Kernel::add_shared(const ptx::Variable* variable) {
+  if (shared_indices_.contains(variable) || shared_arrays_.size() == addresses::shared_arrays) {
+    return;
+  }
+  std::size_t index = shared_arrays_.size();
+  if (variable == nullptr) {
+    shared_arrays_.push_back({SharedArray::Kind::reserved, "reserved", reserved_shared_bytes});
+  } else if (variable->is_extern) {
+    index = std::ranges::find(shared_arrays_, SharedArray::Kind::dynamic, &SharedArray::kind) -
+            shared_arrays_.begin();
+    if (index == shared_arrays_.size()) shared_arrays_.push_back({SharedArray::Kind::dynamic});
+  } else {
+    shared_arrays_.push_back(
+        {SharedArray::Kind::declared, pretty_name(variable->name), variable->size});
+    info_.static_shared_bytes =
+        round_up(info_.static_shared_bytes, variable->alignment) + variable->size;
+  }
+  shared_indices_[variable] = index;
+}
+
+std::optional<std::uint32_t> Kernel::shared_address(const ptx::Variable* variable) const {
+  const auto index = shared_indices_.find(variable);
+  if (index == shared_indices_.end()) return std::nullopt;
+  return addresses::shared(index->second);
+}
+
+Code& Kernel::code(FunctionSource& function) {
+  std::unique_ptr<Code>& code = code_[&function];
+  if (code == nullptr) code = decode(*this, function);
+  return *code;
+}
+
+void Kernel::forget_code(const Module& module, std::uint32_t function) {
+  code_.erase(module.parsed(function));
+  entry_ = nullptr;
+}
+
+}  // namespace wf::sim

@@ -1,0 +1,62 @@
+// Owns global memory, and maps addresses to it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "simulator/checks/origins.hpp"
+#include "simulator/memory/addresses.hpp"
+#include "simulator/memory/region.hpp"
+
+namespace wf::sim {
+
+class AddressSpace {
+ public:
+  /// Null when there is no room.
+  Region* allocate(std::uint64_t bytes, MemoryKind kind);
+  /// Null if the range overlaps a live region.
+  Region* adopt(void* host, std::uint64_t bytes);
+  /// Not during a launch.
+  void free(Region& region);
+
+  /// The region, perhaps freed, whose range holds `address`.
+  [[nodiscard]] Region* find(std::uint64_t address) const {
+    const std::uint64_t slot = addresses::device_slot(address);
+    return slot < slots_.size() ? slots_[slot].get() : find_host_visible(address);
+  }
+  [[nodiscard]] std::vector<const Allocation*> live() const;
+  [[nodiscard]] std::uint64_t live_bytes() const { return live_bytes_; }
+
+  Origins origins;
+
+ private:
+  struct HostVisible {
+    std::uint64_t end = 0;  ///< Of the range that belongs to it, guards included.
+    Pages pages;
+    Region region;
+  };
+
+  [[nodiscard]] Region* find_host_visible(std::uint64_t address) const;
+  Region* allocate_device(std::uint64_t bytes);
+  Region* add_host_visible(Pages pages, Extent range, void* host, std::uint64_t bytes);
+  Region* admit(Region* region, std::uint64_t bytes, MemoryKind kind);
+  void free_host_visible(Region& region);
+  void recycle_storage(Region& region);
+
+  std::vector<std::unique_ptr<Region>> slots_;
+  std::deque<std::uint32_t> freed_slots_;
+  std::map<std::uint64_t, std::unique_ptr<HostVisible>> host_visible_;  ///< By start of range.
+  std::deque<std::uint64_t> freed_host_ranges_;
+  std::unique_ptr<HostVisible> last_unregistered_;
+  /// Zeroed storage, by the logarithm of its capacity.
+  std::array<std::vector<Pages>, 64> spare_storage_;
+  std::uint64_t spare_bytes_ = 0;
+  std::uint64_t live_bytes_ = 0;
+  std::uint64_t serial_ = 0;
+};
+
+}  // namespace wf::sim

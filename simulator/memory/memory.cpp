@@ -1,0 +1,180 @@
+#include "simulator/memory/memory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+
+#include "simulator/memory/address_space.hpp"
+
+namespace wf::sim {
+namespace {
+
+struct Span {
+  Region& region;
+  std::uint64_t offset;
+
+  [[nodiscard]] std::byte* data() const { return region.data + offset; }
+};
+
+Span span_of(const AddressSpace& space, std::uint64_t address, std::uint64_t bytes) {
+  Region* region = space.find(address);
+  if (region == nullptr || region->is_freed || !region->contains(address, bytes)) {
+    throw std::out_of_range(
+        fmt::format("{} bytes at {:#x} are not inside a live allocation", bytes, address));
+  }
+  return {*region, address - region->address};
+}
+
+/// Copies masks and origins in the order that is safe when the ranges overlap.
+void copy_definedness(Span to, Span from, std::uint64_t bytes) {
+  const bool backwards = &to.region == &from.region && to.offset > from.offset;
+  for (std::uint64_t done = 0; done < bytes; ++done) {
+    const std::uint64_t i = backwards ? bytes - 1 - done : done;
+    const std::uint8_t bits = from.region.undefined_bits(from.offset + i);
+    if (bits == 0) {
+      to.region.defined[to.offset + i] = 0xff;
+    } else if (const OriginId origin = from.region.origin(from.offset + i); origin != no_origin) {
+      to.region.set_undefined(to.offset + i, bits, origin);
+    } else {
+      to.region.set_undefined(to.offset + i, bits, copied_by_host);
+    }
+  }
+}
+
+}  // namespace
+
+std::string Allocation::describe() const {
+  const char* noun = "allocation";
+  switch (kind) {
+    case MemoryKind::device: break;
+    case MemoryKind::heap: noun = "device malloc"; break;
+    case MemoryKind::variable: noun = "variable"; break;
+    case MemoryKind::constant: noun = "constant"; break;
+    case MemoryKind::managed: noun = "managed allocation"; break;
+    case MemoryKind::pinned: noun = "pinned allocation"; break;
+    case MemoryKind::registered: noun = "registered range"; break;
+    case MemoryKind::shared: noun = "shared array"; break;
+    case MemoryKind::local: return "the thread's local memory";
+    case MemoryKind::parameter: return fmt::format("the kernel's parameters ({} bytes)", size);
+  }
+  const std::string extent = fmt::format("({} byte{})", size, size == 1 ? "" : "s");
+  if (name.empty() && kind == MemoryKind::shared) return "dynamic shared memory " + extent;
+  if (name.empty()) return fmt::format("{} {} {}", noun, serial, extent);
+  if (kind == MemoryKind::device) return fmt::format("'{}' {}", name, extent);
+  return fmt::format("{} '{}' {}", noun, name, extent);
+}
+
+const Allocation* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
+  return space_.allocate(bytes, kind);
+}
+
+const Allocation* Memory::adopt(void* host, std::uint64_t bytes) {
+  return space_.adopt(host, bytes);
+}
+
+void Memory::free(const Allocation& allocation) {
+  space_.free(span_of(space_, allocation.address, 0).region);
+}
+
+const Allocation* Memory::find(std::uint64_t address) const { return space_.find(address); }
+
+bool Memory::is_device_address(std::uint64_t address) {
+  return addresses::window_of(address) != addresses::Window::host;
+}
+
+std::vector<const Allocation*> Memory::live() const { return space_.live(); }
+
+std::uint64_t Memory::live_bytes() const { return space_.live_bytes(); }
+
+void Memory::name(const Allocation& allocation, std::string_view name) {
+  space_.find(allocation.address)->name = name;
+}
+
+void Memory::write(std::uint64_t address, const void* host, std::uint64_t bytes) {
+  if (bytes == 0) return;
+  const Span to = span_of(space_, address, bytes);
+  std::memmove(to.data(), host, bytes);
+  to.region.define(to.offset, bytes);
+}
+
+void Memory::fill(std::uint64_t address, std::uint8_t value, std::uint64_t bytes) {
+  if (bytes == 0) return;
+  const Span to = span_of(space_, address, bytes);
+  if (value != 0 || to.region.is_host_visible()) {
+    std::memset(to.data(), value, bytes);
+  } else if (const Extent stale = to.region.dirty.within({to.offset, to.offset + bytes});
+             !stale.empty()) {
+    zero_pages(to.region.data + stale.begin, stale.size());
+  }
+  to.region.define(to.offset, bytes);
+}
+
+void Memory::read(std::uint64_t address, void* host, std::uint64_t bytes) const {
+  if (bytes != 0) std::memmove(host, span_of(space_, address, bytes).data(), bytes);
+}
+
+void Memory::copy(std::uint64_t to, std::uint64_t from, std::uint64_t bytes) {
+  if (bytes == 0) return;
+  const Span source = span_of(space_, from, bytes);
+  const Span dest = span_of(space_, to, bytes);
+  std::memmove(dest.data(), source.data(), bytes);
+  if (dest.region.is_host_visible() || source.region.is_defined(source.offset, bytes)) {
+    dest.region.define(dest.offset, bytes);
+  } else {
+    dest.region.mark_stored(dest.offset, bytes);
+    copy_definedness(dest, source, bytes);
+  }
+}
+
+std::optional<std::uint64_t> Memory::find_undefined_result(std::uint64_t address,
+                                                           std::uint64_t bytes) const {
+  if (bytes == 0) return std::nullopt;
+  const auto [region, offset] = span_of(space_, address, bytes);
+  if (region.origins.size() == 0) return std::nullopt;
+  for (std::uint64_t i = 0; i < bytes; ++i) {
+    if (is_computed(region.origin(offset + i)) && region.undefined_bits(offset + i) != 0) {
+      return address + i;
+    }
+  }
+  return std::nullopt;
+}
+
+void Memory::forget(std::uint64_t address, std::uint64_t bytes) {
+  if (bytes == 0) return;
+  const auto [region, offset] = span_of(space_, address, bytes);
+  region.forget(offset, bytes);
+}
+
+bool Memory::byte_states(std::uint64_t address, std::span<ByteState> states) const {
+  if (states.empty()) return true;
+  const auto [region, offset] = span_of(space_, address, states.size());
+  if (region.is_defined(offset, states.size())) {
+    std::ranges::fill(states, ByteState::defined);
+    return true;
+  }
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    if (region.undefined_bits(offset + i) == 0) {
+      states[i] = ByteState::defined;
+    } else {
+      const bool is_stored = region.origin(offset + i) != no_origin;
+      states[i] = is_stored ? ByteState::undefined : ByteState::unwritten;
+    }
+  }
+  return false;
+}
+
+Fault Memory::explain_undefined(std::uint64_t address) const {
+  const auto [region, offset] = span_of(space_, address, 1);
+  const std::string byte = fmt::format("byte {} of {}", offset, region.describe());
+  const OriginId origin = region.origin(offset);
+  if (origin == no_origin) return {FaultKind::uninitialized, byte + " was never written"};
+  const Origins::Source& source = space_.origins.source(origin);
+  return {source.fault_kind(),
+          fmt::format("{} was {} from {}{}", byte, is_computed(origin) ? "computed" : "copied",
+                      source.noun(), space_.origins.explain(origin)),
+          *source.made_at, *source.stored_at};
+}
+
+}  // namespace wf::sim

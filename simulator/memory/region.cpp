@@ -1,0 +1,103 @@
+#include "simulator/memory/region.hpp"
+
+#include <bit>
+#include <utility>
+
+namespace wf::sim {
+namespace {
+
+std::uint64_t table_bytes(std::uint64_t capacity) {
+  return ((capacity >> Region::page_shift) + 1) * sizeof(void*);
+}
+
+}  // namespace
+
+std::uint64_t Region::storage_for(std::uint64_t capacity) {
+  return 2 * slack + 2 * capacity + table_bytes(capacity);
+}
+
+void Region::attach(Pages pages, std::uint64_t capacity) {
+  storage = std::move(pages);
+  data = storage.data() + slack;
+  defined = reinterpret_cast<std::uint8_t*>(data + capacity);
+  histories = reinterpret_cast<History**>(data + 2 * capacity);
+}
+
+void Region::reset(std::uint64_t bytes) {
+  clear();
+  size = bytes;
+  const std::uint64_t capacity = std::bit_ceil(std::max<std::uint64_t>(bytes, 256));
+  if (storage.size() < storage_for(capacity)) attach(Pages(storage_for(capacity)), capacity);
+}
+
+void Region::clear() {
+  if (!dirty.empty()) {
+    zero_pages(data + dirty.begin, dirty.size());
+    zero_pages(defined + dirty.begin, dirty.size());
+  }
+  dirty = {UINT64_MAX, 0};
+  known_defined = {};
+  stored_bytes = 0;
+  if (origins.size() != 0) origins = {};
+}
+
+void Region::define(std::uint64_t offset, std::uint64_t bytes) {
+  mark_stored(offset, bytes);
+  const std::uint64_t end = offset + bytes;
+  if (known_defined.empty()) {
+    known_defined = {offset, end};
+  } else if (offset <= known_defined.end && end >= known_defined.begin) {
+    known_defined = {std::min(offset, known_defined.begin), std::max(end, known_defined.end)};
+  } else if (bytes > known_defined.size()) {
+    std::memset(defined + known_defined.begin, 0xff, known_defined.size());
+    known_defined = {offset, end};
+  } else {
+    std::memset(defined + offset, 0xff, bytes);
+  }
+}
+
+void Region::stop_knowing(std::uint64_t offset, std::uint64_t bytes) {
+  if (known_defined.within({offset, offset + bytes}).empty()) return;
+  Extent kept = known_defined.within({0, offset});
+  Extent spelled_out = known_defined.within({offset + bytes, size});
+  if (kept.size() < spelled_out.size()) std::swap(kept, spelled_out);
+  if (!spelled_out.empty()) std::memset(defined + spelled_out.begin, 0xff, spelled_out.size());
+  known_defined = kept.empty() ? Extent{} : kept;
+}
+
+void Region::forget(std::uint64_t offset, std::uint64_t bytes) {
+  if (defined == nullptr) return;
+  stop_knowing(offset, bytes);
+  const Extent range = dirty.within({offset, offset + bytes});
+  if (range.empty()) return;
+  zero_pages(defined + range.begin, range.size());
+  if (origins.size() != 0) {
+    zero_pages(origins.data<OriginId>() + range.begin, range.size() * sizeof(OriginId));
+  }
+}
+
+bool Region::is_defined(std::uint64_t offset, std::uint64_t bytes) const {
+  if (known_defined.covers(offset, bytes)) return true;
+  const auto masks_are_full = [&](Extent range) {
+    constexpr std::uint64_t piece = 4096;
+    for (std::uint64_t first = range.begin; first < range.end; first += piece) {
+      std::uint8_t all = 0xff;
+      for (std::uint64_t i = first; i < std::min(range.end, first + piece); ++i) all &= defined[i];
+      if (all != 0xff) return false;
+    }
+    return true;
+  };
+  const Extent range{offset, offset + bytes};
+  return masks_are_full(range.within({0, known_defined.begin})) &&
+         masks_are_full(range.within({known_defined.end, size}));
+}
+
+void Region::set_undefined(std::uint64_t offset, std::uint8_t bits, OriginId origin) {
+  if (defined == nullptr) return;
+  stop_knowing(offset, 1);
+  defined[offset] = ~bits;
+  if (origins.size() == 0) origins = Pages(size * sizeof(OriginId));
+  origins.data<OriginId>()[offset] = origin;
+}
+
+}  // namespace wf::sim
