@@ -43,14 +43,21 @@ warpfuzz_own_code(warpfuzz_supervise)
 target_link_libraries(warpfuzz_supervise
   PUBLIC warpfuzz::core fmt::fmt Threads::Threads PRIVATE Boost::filesystem)
 
+# Nightly campaigns, and the reports that are written as files.
+file(GLOB campaign CONFIGURE_DEPENDS campaign/*.cpp reports/*.cpp)
+add_library(warpfuzz_campaign STATIC ${campaign})
+warpfuzz_own_code(warpfuzz_campaign)
+target_link_libraries(warpfuzz_campaign PUBLIC warpfuzz_supervise)
+
 file(GLOB_RECURSE cli CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(warpfuzz_cli ${cli})
 add_executable(warpfuzz::cli ALIAS warpfuzz_cli)
 set_target_properties(warpfuzz_cli PROPERTIES OUTPUT_NAME warpfuzz EXPORT_NAME cli)
 warpfuzz_own_code(warpfuzz_cli)
 target_compile_definitions(warpfuzz_cli PRIVATE WARPFUZZ_VERSION="${PROJECT_VERSION}")
-target_link_libraries(warpfuzz_cli PRIVATE warpfuzz_supervise Boost::program_options)
+target_link_libraries(warpfuzz_cli PRIVATE warpfuzz_campaign Boost::program_options)
 
 # Their time goes to waiting for other processes, and they compile a third quicker this way.
 target_compile_options(warpfuzz_supervise PRIVATE -O1)
+target_compile_options(warpfuzz_campaign PRIVATE -O1)
 target_compile_options(warpfuzz_cli PRIVATE -O1)

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace wf::cli {
 namespace {
@@ -60,12 +59,6 @@ std::string table(const std::vector<std::vector<std::string>>& rows, std::size_t
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }
   return text;
-}
-
-std::string percent(std::int64_t part, std::int64_t whole) {
-  if (whole == 0) return "-";
-  return fmt::format(
-      "{:.1f}%", std::floor(1000 * static_cast<double>(part) / static_cast<double>(whole)) / 10);
 }
 
 std::string summary_table(const std::vector<Report>& reports) {

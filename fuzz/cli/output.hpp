@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fuzz/cli/verb.hpp"
+#include "fuzz/reports/text.hpp"
 #include "fuzz/supervise/report.hpp"
 
 namespace wf::cli {
@@ -18,9 +19,6 @@ void print_incidents(const Report& report, const Arguments& arguments);
 
 /// Columns padded to one width; the first `text_columns` to the left and the rest to the right.
 std::string table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns = 1);
-
-/// As in "97.5%", rounded down; "-" of nothing.
-std::string percent(std::int64_t part, std::int64_t whole);
 
 /// A row for each report: cases, device coverage and the share of elements judged.
 std::string summary_table(const std::vector<Report>& reports);

@@ -1,0 +1,23 @@
+// Users' text, made safe for each kind of report, and figures as reports spell them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace wf {
+
+/// Valid UTF-8 with no control character but tab and newline: the others become U+FFFD, and
+/// carriage returns go.
+std::string printable(std::string_view text);
+
+/// `printable`, for the content or a quoted attribute of an HTML or XML element.
+std::string escaped(std::string_view text);
+
+/// As in "97.5%", rounded down; "-" of nothing.
+std::string percent(std::int64_t part, std::int64_t whole);
+
+/// As in "1,234,567".
+std::string grouped(std::int64_t count);
+
+}  // namespace wf
