@@ -39,6 +39,7 @@ Json to_json(const Finding& finding) {
   }
   if (!finding.differences.empty()) {
     json.set("differences", Json::array(finding.differences, difference_to_json));
+    json.set("shape", Json::array(finding.shape));
   }
   if (finding.seconds_to_find) json.set("seconds_to_find", *finding.seconds_to_find);
   if (finding.cases_to_find) json.set("cases_to_find", *finding.cases_to_find);
@@ -61,6 +62,9 @@ Finding finding_from_json(const Json& json) {
       finding.differences.push_back(
           {d.at("index").integer(), d.at("got").real(), d.at("want").real(), d.at("bound").real()});
     }
+  }
+  if (const Json* shape = json.find("shape")) {
+    for (const Json& extent : shape->items()) finding.shape.push_back(extent.integer());
   }
   if (const Json* value = json.find("seconds_to_find")) finding.seconds_to_find = value->real();
   if (const Json* value = json.find("cases_to_find")) finding.cases_to_find = value->integer();

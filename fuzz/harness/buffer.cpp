@@ -166,6 +166,7 @@ std::optional<Finding> Buffer::stray_change(bool writable) const {
           fmt::format("{} was changed from {:g} to {:g}",
                       element_name(view_.name, view_.shape, element_at[at]), was, now);
       finding.differences = {{element_at[at], now, was}};
+      finding.shape = view_.shape;
     } else if (place < red_zone_ || place >= allocated_ - red_zone_) {
       finding.kind = Kind::out_of_bounds;
       finding.message = fmt::format("{:g} was stored outside {}, at element offset {}", now,

@@ -135,6 +135,7 @@ std::optional<Finding> compare_with_kernel(Kind kind, const std::string& name,
 
   const std::size_t count = differences.size();
   Finding finding = worst_first(kind, name, std::move(differences));
+  finding.shape = got.shape();
   const Difference& worst = finding.differences.front();
   finding.message =
       message(finding, got.shape(), both_sides(worst, expected[worst.index], got), count);
@@ -160,6 +161,7 @@ std::optional<Finding> compare_with_expect(const std::string& name,
 
   const std::size_t count = differences.size();
   Finding finding = worst_first(Kind::expect_mismatch, name, std::move(differences));
+  finding.shape = outside.shape();
   const auto [reference, expect] = numbers(finding.differences.front());
   finding.message = message(finding, outside.shape(),
                             fmt::format("reference {}, expect {}", reference, expect), count);

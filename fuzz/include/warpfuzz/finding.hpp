@@ -43,6 +43,7 @@ struct Finding {
 
   std::string tensor;                   ///< The output ("y") or gradient ("dx") that is wrong.
   std::vector<Difference> differences;  ///< The worst first, and at most 32.
+  std::vector<std::int64_t> shape;      ///< Of the tensor that `differences` index.
 
   std::string case_path;
   std::string case_text;  ///< The case as people read it, a tensor a line.
