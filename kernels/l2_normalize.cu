@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(max_block_threads)
   for (const Piece piece : team.pieces()) {
     const auto x = x_row.again(piece);
     const auto dy = dy_row.load(piece);
-    along_y += fold<T>(Sum{}, [&](int k) { return (dy[k] * scale) * (x[k] * scale); });
+    along_y += fold<T>(Sum{}, [&](int k) { return dy[k] * (x[k] * scale * scale); });
   }
   along_y = team.reduce(along_y, Sum{});
   const auto along_x = norm > eps ? along_y * scale : 0;

@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(max_block_threads, 1)
 }
 
 /// The operands are x, dy and dx. With p the probabilities, dx = g - p sum(g), where g is dy for
-/// the logarithm and p dy otherwise.
+/// the logarithm and p dy otherwise. Terms are scaled before they are added, lest the sum overflow.
 template <class T>
 __global__ void __launch_bounds__(max_block_threads, 1)
     softmax_rows_backward(const __grid_constant__ Rows<3> rows, bool is_log,
@@ -41,10 +41,11 @@ __global__ void __launch_bounds__(max_block_threads, 1)
   for (const Piece piece : team.pieces()) {
     const auto x = x_row.load(piece);
     const auto dy = dy_row.load(piece);
-    total += is_log ? fold<T>(Sum{}, [&](int k) { return dy[k]; })
-                    : fold<T>(Sum{}, [&](int k) { return exp(x[k] - row.max) * (dy[k] * scale); });
+    total += is_log ? fold<T>(Sum{}, [&](int k) { return dy[k]; }) : fold<T>(Sum{}, [&](int k) {
+      return exp(x[k] - row.max) * scale * (dy[k] * scale);
+    });
   }
-  const auto shift = team.reduce(total, Sum{}) * scale;
+  const auto shift = team.reduce(total, Sum{}) * (is_log ? scale : 1);
 
   for (const Piece piece : team.pieces()) {
     const auto x = x_row.again(piece);

@@ -6,13 +6,19 @@
 namespace wf::generators {
 namespace {
 
+/// Labels that shared one place each get their own.
+void set_label(Tensor& labels, std::int64_t row, std::int64_t label) {
+  if (labels.layout().strides == Shape{0}) labels.set_layout({.offset = labels.layout().offset});
+  labels.set_integer(row, label);
+}
+
 /// Ignores no label, or a run, or every other or third one, or all.
 void ignore_some(Draw& draw, Tensor& labels, std::int64_t ignore_index, bool all) {
   const std::int64_t period = draw.one_of({0, 0, 0, 2, 3, 1, 1});
   const std::int64_t first = draw.one_of<std::int64_t>({0, 1, labels.size() / 2});
   for (std::int64_t row = 0; row < labels.size(); ++row) {
     if (all || (period > 0 && row >= first && (row - first) % period == 0)) {
-      labels.set_integer(row, ignore_index);
+      set_label(labels, row, ignore_index);
     }
   }
 }
@@ -24,7 +30,7 @@ void maybe_spoil(Draw& draw, Tensor& labels, std::int64_t classes) {
   const std::int64_t row = draw.one_of<std::int64_t>({0, labels.size() - 1, labels.size() / 2});
   const std::int64_t wrapped = std::min(std::int64_t{1} << 32, limits.max);
   const auto label = draw.one_of<std::int64_t>({classes, -1, wrapped, limits.max, limits.min});
-  if (invalid && labels.size() > 0) labels.set_integer(row, label);
+  if (invalid && labels.size() > 0) set_label(labels, row, label);
 }
 
 }  // namespace

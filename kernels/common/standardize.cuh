@@ -135,14 +135,13 @@ __global__ void __launch_bounds__(max_block_threads, 1)
       const auto d = deviations<centered>(x_row.load(piece), piece, row.mean);
       const auto dy = dy_row.load(piece);
       const auto weight = weight_row.load(piece);
-      const auto g = tabulate<T>([&](int k) { return dy[k] * weight[k] * row.scale; });
-      total += fold<T>(Sum{}, [&](int k) { return g[k]; });
-      along_row += fold<T>(Sum{}, [&](int k) { return g[k] * (d[k] * row.scale); });
+      total += fold<T>(Sum{}, [&](int k) { return dy[k] * weight[k] * row.scale; });
+      along_row += fold<T>(Sum{}, [&](int k) { return dy[k] * weight[k] * (d[k] * row.scale); });
       sums.add(piece.turn, 0, tabulate<T>([&](int k) { return dy[k] * (d[k] * row.scale); }));
       if constexpr (centered) sums.add(piece.turn, 1, dy);
     }
     const C shift = centered ? team.reduce(total, Sum{}) / rows.width : 0;
-    const C slope = team.reduce(along_row, Sum{}) / rows.width * row.scale;
+    const C slope = team.reduce(along_row, Sum{}) / rows.width * row.scale * row.scale;
 
     for (const Piece piece : team.pieces()) {
       const auto x = x_row.again(piece);
