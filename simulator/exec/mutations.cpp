@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/core/demangle.hpp>
 #include <utility>
 
 #include "simulator/exec/mutation_sites.hpp"
+#include "simulator/exec/places.hpp"
 
 namespace wf::sim {
 namespace {
@@ -136,18 +136,13 @@ Changes changes_to(const Instruction& instruction) {
   return changes;
 }
 
-/// "ns::kernel<float>" for the mangled "void ns::kernel<float>(float*)".
-std::string readable_name(const ptx::Function& function) {
-  return boost::core::demangle(std::string(function.name).c_str());
-}
-
 void add_mutations(const Module& module, std::uint32_t index, std::vector<Mutation>& mutations) {
   const ptx::Function& function = Machine::syntax(module).functions[index];
   const ptx::Body body = ptx::parse_body(Machine::syntax(module), function);
   // The math library's own functions have no source lines, and are not the user's to test.
   if (!function.is_kernel && body.locations.empty()) return;
   const MutationSites sites(function, body);
-  const std::string name = readable_name(function);
+  const std::string name = pretty_name(function.name);
   for (std::uint32_t i = 0; i < body.instructions.size(); ++i) {
     if (!sites.is_worth_mutating(i)) continue;
     for (Change& change : changes_to(body.instructions[i])) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <optional>
@@ -47,9 +48,8 @@ std::optional<Value> literal_value(std::string_view text) {
   const char prefix = text.size() > 2 && text[0] == '0' ? static_cast<char>(text[1] | 0x20) : '\0';
   if (prefix == 'f') return hexadecimal_float(text.substr(2), Kind::f32, 8);
   if (prefix == 'd') return hexadecimal_float(text.substr(2), Kind::f64, 16);
-  if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos) {
-    return decimal_float(text);
-  }
+  const auto marks_float = [](char c) { return c == '.' || c == 'e' || c == 'E'; };
+  if (prefix != 'x' && std::ranges::any_of(text, marks_float)) return decimal_float(text);
   const bool suffixed = text.ends_with('U');
   if (suffixed) text.remove_suffix(1);
   const auto bits = prefix == 'x'   ? digits_value(text.substr(2), 16)

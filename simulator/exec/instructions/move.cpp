@@ -18,30 +18,10 @@ unsigned part_width(const Decoder& d, const ptx::Operand& vector, Type type) {
   return width_of(type) / count;
 }
 
-/// A 128-bit register is two 64-bit slots, and each takes half of a vector's elements.
-void decode_mov128(Decoder& d) {
-  const auto type_of = [&](std::size_t index) {
-    const ptx::Operand& operand = d.operand(index);
-    return is_vector(operand) ? bit_type(part_width(d, operand, Type::b128)) : Type::b128;
-  };
-  const std::vector<Slot> from = d.sources(1, type_of(1));
-  const std::vector<Slot> to = d.dests(0, type_of(0));
-  if (from.size() < 2 || to.size() < 2 || from.size() + to.size() > 6) d.reject();
-  for (std::size_t half = 0; half < 2; ++half) {
-    if (to.size() == 4) {
-      emit_unpack(d, {to[2 * half], to[2 * half + 1]}, from[half], 32);
-    } else if (from.size() == 4) {
-      emit_pack(d, to[half], {from[2 * half], from[2 * half + 1]}, 32);
-    } else {
-      d.copy(to[half], from[half]);
-    }
-  }
-}
-
 void decode_mov(Decoder& d) {
   const Type type = d.take_type();
   require_operands(d, 2);
-  if (type == Type::b128) return decode_mov128(d);
+  if (type == Type::b128) d.reject("128-bit registers");
   if (is_vector(d.operand(1))) {
     const unsigned bits = part_width(d, d.operand(1), type);
     const std::vector<Slot> parts = d.sources(1, bit_type(bits));
