@@ -52,14 +52,14 @@ __global__ void __launch_bounds__(full_block)
                    Matrix<const T> dy, Matrix<T> dx) {
   const auto rows_of = [&](std::int64_t segment) { return segments[segment]; };
   share_segments(teams, rows_of, [&](const Share& share) {
-    // NaN equals nothing, so columns past the end of the row have no winners.
-    const Values<T> best = y[share.segment].load(share.columns, NAN);
+    // Past the end of the row x reads as 0 and the result as 1, so nothing wins there.
+    const Values<T> best = y[share.segment].load(share.columns, 1);
     const auto sweep = [&](const Values<T>& gradient) {
       Values<T> winners{};
       share.for_each([&](std::int64_t row) {
         const Values<T> values = x[row].load(share.columns);
         dx[row].store(share.columns, tabulate<T>([&](int k) {
-                        if (values[k] != best[k]) return Compute<T>{0};
+                        if (values[k] != best[k] && !isnan(values[k])) return Compute<T>{0};
                         ++winners[k];
                         return gradient[k];
                       }));
