@@ -107,13 +107,15 @@ Real peak_of(const Input& x, Line line) {
 
 Real shared_extreme(std::span<const Real> values, Real (*pick)(const Real&, const Real&)) {
   Real extreme = values.front();
-  for (const Real& value : values.subspan(1)) extreme = pick(extreme, value);
-  if (isnan(extreme)) return extreme;
+  for (const Real& value : values.subspan(1)) extreme = pick(detach(extreme), detach(value));
 
-  const Real share = Real(1) / static_cast<double>(std::ranges::count(values, extreme));
+  // Nothing equals a NaN, so then no share is finite and no gradient is demanded.
+  const Real ties = static_cast<double>(std::ranges::count(values, extreme));
+  const Real winner = 1 / ties;
+  const Real loser = 0 / ties;
   Real shares;
   for (const Real& value : values)
-    shares += scale_gradient(value, value == extreme ? share : Real());
+    shares += scale_gradient(value, value == extreme ? winner : loser);
   return with_gradient_of(extreme, shares);
 }
 

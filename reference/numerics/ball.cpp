@@ -12,6 +12,8 @@ void Arithmetic::set_compute(DType dtype) {
   compute_ = dtype;
   roundoff_ = limits.unit_roundoff;
   max_ = strict_ ? std::numeric_limits<double>::max() : limits.max;
+  // float16 has too little range to spare any.
+  max_growth_ = dtype == float16 ? max_ : max_ * 0x1p-16;
   min_normal_ = limits.min_normal;
   min_subnormal_ = limits.min_subnormal;
   safe_ = limits.min_normal / limits.unit_roundoff;

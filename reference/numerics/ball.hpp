@@ -44,6 +44,12 @@ class Arithmetic {
   [[nodiscard]] DType compute() const { return compute_; }
   [[nodiscard]] double roundoff() const { return roundoff_; }
   [[nodiscard]] double min_normal() const { return min_normal_; }
+  /// What a multiplication loses when its result is subnormal.
+  [[nodiscard]] double underflow_step() const {
+    return flush_to_zero ? min_normal_ : min_subnormal_;
+  }
+  /// The greatest product that a backward formula can safely form, leaving room to add up many.
+  [[nodiscard]] double max_growth() const { return max_growth_; }
 
   /// A number that the kernel has to convert to its compute type.
   [[nodiscard]] Ball constant(double value) const;
@@ -155,6 +161,7 @@ class Arithmetic {
   bool strict_ = false;
   double roundoff_ = 0x1p-24;
   double max_ = std::numeric_limits<float>::max();
+  double max_growth_ = 0x1p112;
   double min_normal_ = 0x1p-126;
   double min_subnormal_ = 0x1p-149;
   /// Above this, underflow is less than rounding error.

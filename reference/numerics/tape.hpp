@@ -11,6 +11,18 @@ namespace wf::numerics {
 /// Node 0 stands for every constant. Input elements come next, and then the recorded steps.
 using Node = std::uint32_t;
 
+/// The gradient of a node, as it is added up.
+struct Adjoint {
+  /// It has no node of its own, so that field holds this flag.
+  [[nodiscard]] bool may_be_nan() const { return sum.node != 0; }
+
+  Sum sum;
+  /// The greatest product of any of the factors along one path to it. A kernel's backward formula
+  /// multiplies them in an order of its own, so it may overflow there, or underflow and then
+  /// magnify the loss by that much.
+  double growth = 0;
+};
+
 class Tape {
  public:
   struct Gradient {
@@ -36,9 +48,10 @@ class Tape {
   void seed(const Arithmetic& arithmetic, Node node, Ball gradient);
   void propagate(const Arithmetic& arithmetic);
   [[nodiscard]] Gradient gradient(const Arithmetic& arithmetic, Node input) const {
-    const Sum& adjoint = adjoints_[input];
-    return {arithmetic.operand(arithmetic.close(adjoint, arithmetic.gradient_lane_bits)),
-            adjoint.node != 0};
+    const Adjoint& adjoint = adjoints_[input];
+    Ball ball = arithmetic.close(adjoint.sum, arithmetic.gradient_lane_bits);
+    if (!ball.exact()) ball.error += arithmetic.underflow_step() * adjoint.growth;
+    return {arithmetic.operand(ball), adjoint.may_be_nan()};
   }
 
  private:
@@ -55,8 +68,7 @@ class Tape {
   Node count_ = 0;
   Node capacity_ = 0;
   std::vector<Step> steps_;
-  /// By node. An adjoint has no node of its own, so that field holds `may_be_nan`.
-  std::vector<Sum> adjoints_;
+  std::vector<Adjoint> adjoints_;  ///< By node.
 };
 
 }  // namespace wf::numerics

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include <array>
 #include <string>
 
 #include "tests/judge/trial.hpp"
@@ -150,6 +151,18 @@ TEST(Gradient, ZeroTimesInfMayBeZeroOrNan) {
   EXPECT_TRUE(trial.gradient_passes({nan, 0}));
   EXPECT_FALSE(trial.gradient_passes({1, 0}));
   EXPECT_FALSE(trial.gradient_passes({0, nan}));
+}
+
+TEST(Gradient, ItsFactorsMayBeMultipliedInAnyOrder) {
+  const auto scaled = [](const Input& x) { return x[0] * x[1] * x[2]; };
+  const auto reordered = [](float a, float b, float dy) { return dy * a * b; };
+  for (const auto& [a, b, dy] :
+       {std::array{1e20F, 1e-20F, 1e20F}, {1e20F, 0.0F, 1e20F}, {1e-25F, 1e20F, 1e-19F}}) {
+    Trial trial = scalar(scaled, {0, a, b});
+    EXPECT_TRUE(trial.backward({dy}).gradient_passes({reordered(a, b, dy), 0, 0})) << a << " " << b;
+  }
+  EXPECT_FALSE(scalar(scaled, {0, 1e10, 1e-10}).backward({1e10}).gradient_passes({inf, 0, 0}));
+  EXPECT_FALSE(scalar(total, {0, 0}).backward({3e38}).gradient_passes({inf, 3e38}));
 }
 
 TEST(Gradient, CanBeRedirected) {

@@ -77,6 +77,12 @@ TEST(Contracts, OnlyALeadingNanSticksInABag) {
   EXPECT_TRUE(run("embedding_bag", test).passes({nan, 2}));
 }
 
+TEST(Contracts, ANanExtremeDemandsNoGradient) {
+  for (const Numbers& x : {Numbers{nan}, {1, nan}}) {
+    EXPECT_FALSE(run("p_norm", case_of(x).attr("p", inf)).backward({1}).gradient_judged());
+  }
+}
+
 TEST(Contracts, AMaskedKeyTakesNoPart) {
   Trial trial = run("varlen_attention", attention_case({0, 2}, {0, 2}).attr("causal", true));
   EXPECT_EQ(trial.value(3), 0);
