@@ -25,8 +25,8 @@ __global__ void __launch_bounds__(full_block)
 
     const auto rows = static_cast<Compute<T>>(share.items.size());
     const Compute<T> scale = mean ? 1 / rows : sign;
-    y[share.segment].store(share.result(),
-                           tabulate<T>([&](int k) { return rows > 0 ? scale * result[k] : 0; }));
+    result = tabulate<T>([&](int k) { return rows > 0 ? scale * result[k] : 0; });
+    y[share.segment].store(share.result(), result);
   });
 }
 
@@ -52,17 +52,15 @@ __global__ void __launch_bounds__(full_block)
                    Matrix<const T> dy, Matrix<T> dx) {
   const auto rows_of = [&](std::int64_t segment) { return segments[segment]; };
   share_segments(teams, rows_of, [&](const Share& share) {
-    // Past the end of the row x reads as 0 and the result as 1, so nothing wins there.
-    const Values<T> best = y[share.segment].load(share.columns, 1);
+    // NaN equals nothing, so columns past the end of the row have no winners.
+    const Values<T> best = y[share.segment].load(share.columns, NAN);
     const auto sweep = [&](const Values<T>& gradient) {
       Values<T> winners{};
       share.for_each([&](std::int64_t row) {
         const Values<T> values = x[row].load(share.columns);
-        dx[row].store(share.columns, tabulate<T>([&](int k) {
-                        if (values[k] != best[k] && !isnan(values[k])) return Compute<T>{0};
-                        ++winners[k];
-                        return gradient[k];
-                      }));
+        const auto wins = [&](int k) { return values[k] == best[k]; };
+        dx[row].store(share.columns, tabulate<T>([&](int k) { return wins(k) ? gradient[k] : 0; }));
+        winners = tabulate<T>([&](int k) { return wins(k) ? winners[k] + 1 : winners[k]; });
       });
       return winners;
     };
