@@ -96,11 +96,7 @@ std::string to_text(const Case& test) {
 }
 
 std::string element_name(std::string_view tensor, const Shape& shape, std::int64_t index) {
-  Shape position(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) {
-    position[axis] = index % shape[axis];
-  }
-  return std::string(tensor) + (shape.empty() ? "" : to_string(position));
+  return std::string(tensor) + (shape.empty() ? "" : to_string(coordinates_of(index, shape)));
 }
 
 }  // namespace wf

@@ -77,22 +77,15 @@ class Run {
 
   void replay_regressions() {
     if (options_.corpus.empty()) return;
-    std::vector<fs::path> folders{subject_.regressions};
-    std::error_code missing;
-    if (!fs::equivalent(subject_.regressions, options_.corpus, missing))
-      folders.push_back(options_.corpus);
-    for (const fs::path& folder : folders) {
-      if (!fs::is_directory(folder)) continue;
-      for (const fs::path& path : cases_below(folder)) {
-        if (over_ || interrupted() || !is_case_file(path)) continue;
-        Replayed replayed = replay(subject_, path);
-        report_ += replayed.report;
-        if (replayed.failure) {
-          admit(std::move(*replayed.failure), false);
-        } else if (!replayed.choices.empty()) {
-          const std::string bytes(replayed.choices.begin(), replayed.choices.end());
-          write_file(seeds_.path() / digest(bytes), bytes);
-        }
+    for (const fs::path& path : corpus_cases(subject_, options_.corpus)) {
+      if (over_ || interrupted() || !is_case_file(path)) continue;
+      Replayed replayed = replay(subject_, path);
+      report_ += replayed.report;
+      if (replayed.failure) {
+        admit(std::move(*replayed.failure), false);
+      } else if (!replayed.choices.empty()) {
+        const std::string bytes(replayed.choices.begin(), replayed.choices.end());
+        write_file(seeds_.path() / digest(bytes), bytes);
       }
     }
     const Json answer = subject_.server->ask(Json::object({{"op", "lines"}}));

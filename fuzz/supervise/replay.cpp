@@ -1,9 +1,20 @@
 #include "fuzz/supervise/replay.hpp"
 
+#include <algorithm>
+
 #include "fuzz/supervise/case_paths.hpp"
 #include "fuzz/supervise/clock.hpp"
 
 namespace wf {
+
+std::vector<std::filesystem::path> corpus_cases(const Subject& subject, const std::filesystem::path& corpus) {
+  std::vector<std::filesystem::path> paths;
+  if (is_directory(subject.regressions)) paths = cases_below(subject.regressions);
+  if (is_directory(corpus) && (paths.empty() || !equivalent(corpus, subject.regressions))) {
+    std::ranges::move(cases_below(corpus), std::back_inserter(paths));
+  }
+  return paths;
+}
 
 CaseRequest request_for(const Subject& subject, const std::filesystem::path& path) {
   CaseRequest request{.source = path, .variant = subject.variant, .check_choices = true};

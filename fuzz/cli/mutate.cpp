@@ -1,0 +1,94 @@
+// `warpfuzz mutate`: breaks a target's kernels in small ways, and reports which breaks it notices.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "fuzz/cli/fuzz_options.hpp"
+#include "fuzz/cli/output.hpp"
+#include "fuzz/cli/subjects.hpp"
+#include "fuzz/finding/unjudged.hpp"
+#include "fuzz/supervise/clock.hpp"
+#include "fuzz/supervise/mutation.hpp"
+#include "fuzz/supervise/replay.hpp"
+
+namespace wf::cli {
+namespace {
+
+/// Of the time, this much goes to fuzzing the sound kernel, for cases that reach the mutants.
+constexpr double fuzzing_share = 0.3;
+
+Json survivor_to_json(const Survivor& survivor) {
+  return Json::object({{"file", survivor.place.file},
+                       {"line", survivor.place.line},
+                       {"change", survivor.change},
+                       {"reached", survivor.reached}});
+}
+
+void print_survivors(const std::vector<Survivor>& survivors) {
+  std::map<std::pair<std::string, int>, std::map<std::string, int>> by_line;
+  for (const auto& [place, change, reached] : survivors) {
+    ++by_line[{place.file, place.line}][reached ? change : "not reached"];
+  }
+  for (const auto& [place, changes] : by_line) {
+    std::vector<std::string> texts;
+    for (const auto& [change, count] : changes) {
+      texts.push_back(count == 1 ? change : fmt::format("{} ({} times)", change, count));
+    }
+    fmt::print("{}:{}: {}\n", std::filesystem::proximate(place.first).string(), place.second,
+               fmt::join(texts, "; "));
+  }
+}
+
+Exit mutate(const Arguments& arguments) {
+  if (arguments.operands.size() != 1) throw UsageError("mutate takes one target");
+  if (arguments.text("device") == "gpu") throw Unjudged("only the simulator can mutate a kernel");
+  FuzzOptions options = fuzz_options(arguments);
+  const double seconds = options.seconds.value_or(60);
+  const Subject subject = Subjects(arguments).named(arguments.operands.front());
+
+  catch_interrupts();
+  fmt::print(stderr, "seed {}\n", options.seed);
+  const Stopwatch clock;
+  options.seconds = fuzzing_share * seconds;
+  options.corpus = corpus_folder(arguments, subject);
+  Report report = fuzz_showing_progress(subject, options);
+
+  // A kernel that fails as it is would seem to notice every mutant.
+  MutationScore score;
+  if (status_of(report) == Exit::clean) {
+    score = score_mutants(subject, corpus_cases(subject, options.corpus), options.seed, seconds - clock.seconds());
+    if (score.total == 0) report.unjudged.emplace_back("no mutant was tried");
+  }
+  report.totals.cases += score.cases;
+  report.seconds = clock.seconds();
+  print_incidents(report, arguments);
+
+  if (arguments.json()) {
+    fmt::print("{}", to_json(report)
+                         .set("seed", options.seed)
+                         .set("killed", score.killed)
+                         .set("total", score.total)
+                         .set("available", score.available)
+                         .set("survivors", Json::array(score.survivors, survivor_to_json))
+                         .pretty());
+  } else if (score.total > 0) {
+    print_survivors(score.survivors);
+    fmt::print("{}: killed {} of {} mutants ({}), sampled from {}; {} survivors were not reached\n",
+               subject.label(), score.killed, score.total, percent(score.killed, score.total),
+               score.available, std::ranges::count(score.survivors, false, &Survivor::reached));
+  }
+  return status_of(report);
+}
+
+const bool registered = register_verb({
+    .name = "mutate",
+    .operands = "TARGET|FILE.cu",
+    .summary = "break the kernel in small ways, and report which breaks the target notices",
+    .options = {{"time", "SECONDS", "in all; mutants are sampled to fit (60)"},
+                seed_option, corpus_option, findings_option},
+    .run = mutate,
+});
+
+}  // namespace
+}  // namespace wf::cli
