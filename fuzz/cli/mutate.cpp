@@ -57,7 +57,8 @@ Exit mutate(const Arguments& arguments) {
   // A kernel that fails as it is would seem to notice every mutant.
   MutationScore score;
   if (status_of(report) == Exit::clean) {
-    score = score_mutants(subject, corpus_cases(subject, options.corpus), options.seed, seconds - clock.seconds());
+    score = score_mutants(subject, corpus_cases(subject, options.corpus), options.seed,
+                          seconds - clock.seconds());
     if (score.total == 0) report.unjudged.emplace_back("no mutant was tried");
   }
   report.totals.cases += score.cases;
@@ -86,7 +87,9 @@ const bool registered = register_verb({
     .operands = "TARGET|FILE.cu",
     .summary = "break the kernel in small ways, and report which breaks the target notices",
     .options = {{"time", "SECONDS", "in all; mutants are sampled to fit (60)"},
-                seed_option, corpus_option, findings_option},
+                seed_option,
+                corpus_option,
+                findings_option},
     .run = mutate,
 });
 

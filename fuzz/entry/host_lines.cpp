@@ -25,7 +25,8 @@ namespace {
 void add_block(LineCoverage& coverage, std::uintptr_t address, std::int64_t hits) {
   std::array<char, 16384> frames{};
   // The symbolizer expects a return address, and steps back from it.
-  __sanitizer_symbolize_pc(reinterpret_cast<void*>(address + 1), "%l %s", frames.data(), frames.size() - 1);
+  __sanitizer_symbolize_pc(reinterpret_cast<void*>(address + 1), "%l %s", frames.data(),
+                           frames.size() - 1);
   for (const char* frame = frames.data(); *frame != '\0'; frame += std::strlen(frame) + 1) {
     char* file = nullptr;
     const auto line = static_cast<int>(std::strtol(frame, &file, 10));
@@ -43,7 +44,8 @@ Json host_lines(Worker& /*worker*/, const Json& request) {
   if (request.find("lines") == nullptr) return Json::object();
 
   LineCoverage coverage;
-  for (std::size_t i = 0; i < hits.size(); ++i) add_block(coverage, __start___sancov_pcs[2 * i], hits[i]);
+  for (std::size_t i = 0; i < hits.size(); ++i)
+    add_block(coverage, __start___sancov_pcs[2 * i], hits[i]);
   return Json::object({{"lines", to_json(coverage)}});
 }
 

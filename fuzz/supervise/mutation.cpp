@@ -50,8 +50,9 @@ class Trial {
         continue;
       }
       const Json::Array& mutant = mutants[index].items();
-      score_.survivors.push_back(
-          {{mutant[0].text(), static_cast<int>(mutant[1].integer())}, mutant[2].text(), fate == Fate::survived});
+      score_.survivors.push_back({{mutant[0].text(), static_cast<int>(mutant[1].integer())},
+                                  mutant[2].text(),
+                                  fate == Fate::survived});
     }
     return std::move(score_);
   }
@@ -61,7 +62,8 @@ class Trial {
     CaseRequest request = request_for(subject_, path);
     const CaseAnswer answer = server_.ask(request);
     if (answer.outcome.totals.cases == 0 || answer.outcome.finding) return;
-    const Json bits = server_.ask(Json::object({{"op", "reached_mutants"}, {"count", score_.available}}));
+    const Json bits =
+        server_.ask(Json::object({{"op", "reached_mutants"}, {"count", score_.available}}));
     request.check_choices = false;
     Probe& probe = probes_.emplace_back(Probe{request, answer.choices, answer.input_elements});
     for (const char bit : bits.at("reached").text()) probe.reaches.push_back(bit == '1');
@@ -120,8 +122,9 @@ class Trial {
 
 }  // namespace
 
-MutationScore score_mutants(const Subject& subject, const std::vector<std::filesystem::path>& corpus,
-                            std::uint64_t seed, double seconds) {
+MutationScore score_mutants(const Subject& subject,
+                            const std::vector<std::filesystem::path>& corpus, std::uint64_t seed,
+                            double seconds) {
   return Trial(subject, seed).run(corpus, seconds);
 }
 

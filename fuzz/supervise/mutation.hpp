@@ -24,9 +24,10 @@ struct MutationScore {
   std::vector<Survivor> survivors;
 };
 
-/// Tries mutants in a seeded random order for `seconds`. Each meets the cases of `corpus` that reach
-/// it, and then variations of those. One that no case reaches survives.
-MutationScore score_mutants(const Subject& subject, const std::vector<std::filesystem::path>& corpus,
-                            std::uint64_t seed, double seconds);
+/// Tries mutants in a seeded random order for `seconds`. Each meets the cases of `corpus` that
+/// reach it, and then variations of those. One that no case reaches survives.
+MutationScore score_mutants(const Subject& subject,
+                            const std::vector<std::filesystem::path>& corpus, std::uint64_t seed,
+                            double seconds);
 
 }  // namespace wf

@@ -7,7 +7,8 @@
 
 namespace wf {
 
-std::vector<std::filesystem::path> corpus_cases(const Subject& subject, const std::filesystem::path& corpus) {
+std::vector<std::filesystem::path> corpus_cases(const Subject& subject,
+                                                const std::filesystem::path& corpus) {
   std::vector<std::filesystem::path> paths;
   if (is_directory(subject.regressions)) paths = cases_below(subject.regressions);
   if (is_directory(corpus) && (paths.empty() || !equivalent(corpus, subject.regressions))) {

@@ -22,7 +22,8 @@ struct Replayed {
 Replayed replay(const Subject& subject, const std::filesystem::path& path);
 
 /// The subject's regression cases, and then what is in its working corpus.
-std::vector<std::filesystem::path> corpus_cases(const Subject& subject, const std::filesystem::path& corpus);
+std::vector<std::filesystem::path> corpus_cases(const Subject& subject,
+                                                const std::filesystem::path& corpus);
 
 /// A request for the case in `path`.
 CaseRequest request_for(const Subject& subject, const std::filesystem::path& path);

@@ -21,7 +21,8 @@ Json mutants(Worker& worker, const Json& /*request*/) {
 /// Without an index, restores the kernel.
 Json apply_mutant(Worker& worker, const Json& request) {
   const Json* index = request.find("index");
-  simulator_of(worker).apply_mutant(index ? std::optional<std::size_t>(index->integer()) : std::nullopt);
+  simulator_of(worker).apply_mutant(index ? std::optional<std::size_t>(index->integer())
+                                          : std::nullopt);
   return Json::object();
 }
 

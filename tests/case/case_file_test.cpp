@@ -46,27 +46,31 @@ TEST(CaseFile, WideElementsRoundTrip) {
   EXPECT_TRUE(rc::check([] {
     const auto bits = *rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>());
     for (const DType dtype : {float64, int64, uint64}) RC_ASSERT(round_trip(dtype, bits) == bits);
-    for (const DType dtype : {float32, int32}) RC_ASSERT(round_trip(dtype, bits >> 32) == bits >> 32);
+    for (const DType dtype : {float32, int32})
+      RC_ASSERT(round_trip(dtype, bits >> 32) == bits >> 32);
   }));
-  for (const std::uint64_t bits : {0x80000000, 0x7f800001, 0xffc00000, 0x00000001, 0x15ae43fdU}) {
+  for (const std::uint64_t bits : {0x80000000U, 0x7f800001U, 0xffc00000U, 1U, 0x15ae43fdU}) {
     EXPECT_EQ(round_trip(float32, bits), bits);
   }
 }
 
 TEST(CaseFile, TakesWhatPeopleAndPythonWrite) {
-  const Tensor clean = tensor(R"({"dtype": "float32", "shape": [2, 2], "values": ["nan", "-inf", -0.0, 2]})");
+  const Tensor clean =
+      tensor(R"({"dtype": "float32", "shape": [2, 2], "values": ["nan", "-inf", -0.0, 2]})");
   EXPECT_EQ(clean.bits(2), 0x80000000U);
-  for (const char* text : {
-           R"({"dtype": "Float32", "shape": [2, 2], "values": [NaN, -Infinity, -0, 2.0]})",
-           R"({"dtype": "torch.float32", "shape": [2.0, 2], "values": [["NAN", "-Inf"], [-0e0, "2"]]})",
-           R"({"dtype": "float", "shape": [2, 2], "values": [nan, -INF, -0, 2,], /* why */ "offset": null})",
-       }) {
+  for (
+      const char* text : {
+          R"({"dtype": "Float32", "shape": [2, 2], "values": [NaN, -Infinity, -0, 2.0]})",
+          R"({"dtype": "torch.float32", "shape": [2.0, 2], "values": [["NAN", "-Inf"], [-0e0, "2"]]})",
+          R"({"dtype": "float", "shape": [2, 2], "values": [nan, -INF, -0, 2,], /* why */ "offset": null})",
+      }) {
     EXPECT_EQ(tensor(text), clean) << text;
   }
 }
 
 TEST(CaseFile, TakesByteOrderMarksAndWindowsLineEnds) {
-  const std::string text = with_input("{\r\n\"dtype\": \"int8\",\r\n\"shape\": [], \"values\": -3}") + "\r\n";
+  const std::string text =
+      with_input("{\r\n\"dtype\": \"int8\",\r\n\"shape\": [], \"values\": -3}") + "\r\n";
   EXPECT_EQ(parse("\xEF\xBB\xBF" + text).inputs.at(0).tensor.integer(0), -3);
   std::string utf16 = "\xFF\xFE";
   for (const char c : text) utf16 += {c, '\0'};
@@ -86,27 +90,34 @@ TEST(CaseFile, NoteKeepsWordsThatLookLikeNumbers) {
 TEST(CaseFile, ErrorsNameTheKey) {
   const std::pair<const char*, const char*> tensors[] = {
       {R"({"dtype": "float32", "shape": [3], "values": [1, 2]})", "inputs.x.values: 2 values"},
-      {R"({"dtype": "float32", "shape": [2, 2], "values": [[1, 2], [3]]})", "inputs.x.values: a list of 1"},
+      {R"({"dtype": "float32", "shape": [2, 2], "values": [[1, 2], [3]]})",
+       "inputs.x.values: a list of 1"},
       {R"({"dtype": "float32", "shape": [1], "valeus": [1]})", "inputs.x: unknown key \"valeus\""},
       {R"({"dtype": "float33", "shape": [1], "values": [1]})", "inputs.x.dtype: unknown dtype"},
       {R"({"shape": [1], "values": [1]})", "inputs.x: the key \"dtype\" is missing"},
       {R"({"dtype": "int8", "shape": [1], "values": [300]})", "300 does not fit int8"},
-      {R"({"dtype": "int64", "shape": [1], "values": [0.5]})", "element 0: expected a whole number"},
-      {R"({"dtype": "float16", "shape": [1], "values": ["nan:0x3c00"]})", "is not a NaN of float16"},
+      {R"({"dtype": "int64", "shape": [1], "values": [0.5]})",
+       "element 0: expected a whole number"},
+      {R"({"dtype": "float16", "shape": [1], "values": ["nan:0x3c00"]})",
+       "is not a NaN of float16"},
       {R"({"dtype": "float32", "shape": [1], "values": ["1,5"]})", "expected a number"},
       {R"({"dtype": "float32", "shape": [-1], "values": []})", "inputs.x.shape: -1 is outside"},
       {R"({"dtype": "float32", "shape": [100000, 100000], "fill": 0})", "past the limit"},
       {R"({"dtype": "float32", "shape": [0, 10000000000], "values": []})", "past the limit"},
       {R"({"dtype": "float32", "shape": [1,1,1,1,1,1,1,1,1], "fill": 0})", "rank 9"},
       {R"({"dtype": "float32", "shape": [2], "fill": 0, "values": [0, 0]})", "exactly one of"},
-      {R"({"dtype": "float32", "shape": [2], "strides": [0], "values": [1, 2]})", "inputs.x.strides"},
+      {R"({"dtype": "float32", "shape": [2], "strides": [0], "values": [1, 2]})",
+       "inputs.x.strides"},
       {R"({"dtype": "float32", "shape": [2], "strides": [1, 1], "values": [1, 2]})", "do not fit"},
-      {R"({"dtype": "float32", "shape": [2], "fill": 0, "set": [{"at": 2, "value": 1}]})", "inputs.x.set.at"},
+      {R"({"dtype": "float32", "shape": [2], "fill": 0, "set": [{"at": 2, "value": 1}]})",
+       "inputs.x.set.at"},
       {R"({"dtype": "float32", "dtype": "float16"})", "\"dtype\" appears twice"},
   };
-  for (const auto& [text, message] : tensors) EXPECT_THAT(error_of(with_input(text)), HasSubstr(message));
+  for (const auto& [text, message] : tensors)
+    EXPECT_THAT(error_of(with_input(text)), HasSubstr(message));
   EXPECT_THAT(error_of(R"({"format": 2, "new": 1})"), HasSubstr("reads format 1, not 2"));
-  EXPECT_THAT(error_of("{\n\"format\": 1, \"inputs\": {"), HasSubstr("line 2, column 25: the JSON ends too early"));
+  EXPECT_THAT(error_of("{\n\"format\": 1, \"inputs\": {"),
+              HasSubstr("line 2, column 25: the JSON ends too early"));
   EXPECT_THAT(error_of(std::string(100000, '[')), HasSubstr("nested deeper"));
   EXPECT_THAT(error_of("{\"note\": \"caf\xE9\"}"), HasSubstr("UTF-8"));
 }
@@ -114,7 +125,8 @@ TEST(CaseFile, ErrorsNameTheKey) {
 // Files of format 1 hold these patterns, so these values must never change.
 TEST(CaseFile, PatternsKeepTheirValues) {
   const auto values = [](std::string_view pattern) {
-    const Tensor made = tensor(fmt::format(R"({{"dtype": "float32", "shape": [3], "pattern": {}}})", pattern));
+    const Tensor made =
+        tensor(fmt::format(R"({{"dtype": "float32", "shape": [3], "pattern": {}}})", pattern));
     return to_text(Case{}.input("x", made)).substr(18);
   };
   EXPECT_EQ(values(R"({"name": "ramp", "center": 5, "scale": 2, "range": 2})"), "[5, 7, 5]\n");
@@ -142,7 +154,8 @@ TEST(CaseFile, ReadsNumPyFilesBesideIt) {
   EXPECT_EQ(read_case(folder / "case.json").inputs.at(0).tensor, x);
 
   const std::string header = "{'descr': '>i2', 'fortran_order': True, 'shape': (2, 2), }\n";
-  const std::string npy = std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0' + header;
+  const std::string npy =
+      std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0' + header;
   write_file(folder / "x.npy", npy + std::string("\0\1\0\2\0\3\1\0", 8));
   EXPECT_EQ(read_npy(folder / "x.npy"), Tensor(int16, {2, 2}, {1, 3, 2, 256}));
   write_file(folder / "x.npy", npy + "short");

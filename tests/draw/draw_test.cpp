@@ -39,8 +39,14 @@ TEST(Draw, TheDefaultIsValidContiguousAndAligned) {
 TEST(Draw, KeepsToItsDomain) {
   std::set<std::int64_t> widths;
   for_many_draws([&](Draw& draw) {
-    draw.within({.dtypes = {float16}, .rank = 2, .extents = {.min = 1}, .width = {.max = 96, .multiple_of = 8},
-                 .values = {.min = 0.1, .max = 0.3}, .attrs = {{"dim", -1}}, .without = {"bias"}, .alignment = 16});
+    draw.within({.dtypes = {float16},
+                 .rank = 2,
+                 .extents = {.min = 1},
+                 .width = {.max = 96, .multiple_of = 8},
+                 .values = {.min = 0.1, .max = 0.3},
+                 .attrs = {{"dim", -1}},
+                 .without = {"bias"},
+                 .alignment = 16});
     const Tensor x = draw.tensor(draw.dtype(), draw.shape(1, 4));
     ASSERT_EQ(x.rank(), 2);
     EXPECT_EQ(x.dtype(), float16);
@@ -75,9 +81,11 @@ TEST(Draw, OffsetsAreSortedAndIndicesInRange) {
     const Tensor offsets = draw.offsets(int32, segments, total);
     EXPECT_EQ(offsets.integer(0), 0);
     EXPECT_EQ(offsets.integer(segments), total);
-    for (std::int64_t i = 0; i < segments; ++i) ASSERT_LE(offsets.integer(i), offsets.integer(i + 1));
+    for (std::int64_t i = 0; i < segments; ++i)
+      ASSERT_LE(offsets.integer(i), offsets.integer(i + 1));
     const Tensor indices = draw.indices(int64, {segments}, total);
-    for (std::int64_t i = 0; i < segments; ++i) ASSERT_TRUE(indices.integer(i) >= 0 && indices.integer(i) < total);
+    for (std::int64_t i = 0; i < segments; ++i)
+      ASSERT_TRUE(indices.integer(i) >= 0 && indices.integer(i) < total);
   });
 }
 
@@ -97,7 +105,8 @@ TEST(Draw, OneChangedByteLeavesLaterChoicesInPlace) {
     draw.tensor(draw.dtype(), draw.shape(0, 3));
     return draw.choices().size();
   };
-  for (std::uint64_t seed = 0; seed < 300; ++seed) ASSERT_EQ(length(random_choices(seed)), length({}));
+  for (std::uint64_t seed = 0; seed < 300; ++seed)
+    ASSERT_EQ(length(random_choices(seed)), length({}));
 }
 
 TEST(Draw, ReachesPastTheLimitOfAGridsY) {

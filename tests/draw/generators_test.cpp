@@ -40,7 +40,8 @@ TEST_P(Generators, DrawEachFoundingEdgeInTwoPercentOfCases) {
     const Edges edges = test ? edges_of(*test, false) : Edges{};
     for (std::size_t i = 0; i < counts.size(); ++i) counts.at(i) += edges[i] ? 1 : 0;
   }
-  for (const Edge edge : {Edge::zero_vector, Edge::equal_offsets, Edge::empty_tensor, Edge::inf, Edge::nan}) {
+  for (const Edge edge :
+       {Edge::zero_vector, Edge::equal_offsets, Edge::empty_tensor, Edge::inf, Edge::nan}) {
     if (edge == Edge::equal_offsets && !GetParam().has_offsets) continue;
     const auto index = static_cast<std::size_t>(edge);
     EXPECT_GE(counts.at(index), cases / 50) << edge_names.at(index);
@@ -59,14 +60,15 @@ TEST_P(Generators, CasesSurviveTheirFilesAndTheirOwnChoices) {
 
 INSTANTIATE_TEST_SUITE_P(
     BuiltIn, Generators,
-    testing::Values(Generator{"cat", generators::cat}, Generator{"cross_entropy", generators::cross_entropy},
-                    Generator{"embedding_bag", generators::embedding_bag, true},
-                    Generator{"l2_normalize", generators::l2_normalize},
-                    Generator{"layer_norm", generators::layer_norm}, Generator{"p_norm", generators::p_norm},
-                    Generator{"rms_norm", generators::rms_norm},
-                    Generator{"segment_reduce", generators::segment_reduce, true},
-                    Generator{"softmax", generators::softmax}, Generator{"stack", generators::stack},
-                    Generator{"varlen_attention", generators::varlen_attention, true}),
+    testing::Values(
+        Generator{"cat", generators::cat}, Generator{"cross_entropy", generators::cross_entropy},
+        Generator{"embedding_bag", generators::embedding_bag, true},
+        Generator{"l2_normalize", generators::l2_normalize},
+        Generator{"layer_norm", generators::layer_norm}, Generator{"p_norm", generators::p_norm},
+        Generator{"rms_norm", generators::rms_norm},
+        Generator{"segment_reduce", generators::segment_reduce, true},
+        Generator{"softmax", generators::softmax}, Generator{"stack", generators::stack},
+        Generator{"varlen_attention", generators::varlen_attention, true}),
     [](const auto& info) { return info.param.name; });
 
 }  // namespace

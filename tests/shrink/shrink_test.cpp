@@ -25,7 +25,8 @@ Tensor generate(Draw& draw) {
 }
 
 TEST(ShrinkChoices, FindsTheSmallestCaseThatMeetsThePreconditions) {
-  const TryChoices attempt = [](const Choices& choices, std::int64_t most) -> std::optional<FailingChoices> {
+  const TryChoices attempt = [](const Choices& choices,
+                                std::int64_t most) -> std::optional<FailingChoices> {
     Draw draw(choices);
     const Tensor x = generate(draw);
     if (x.size() > most || !has_inf(x)) return std::nullopt;
@@ -46,14 +47,17 @@ TEST(ShrinkCase, CutsTiedAxesTogetherAndRepairsOffsets) {
   Tensor x(float32, {40, 7});
   Pattern{Pattern::Form::bell}.apply(x);
   x.set_value(23 * 7 + 5, INFINITY);
-  const Case start = Case{}.input("x", x).input("scale", Tensor(float32, {7}))
+  const Case start = Case{}
+                         .input("x", x)
+                         .input("scale", Tensor(float32, {7}))
                          .input("offsets", Tensor(int64, {5}, {0, 3, 20, 31, 40}));
   const auto attempt = [](const Case& test) -> std::optional<Case> {
     if (test.inputs.size() != 3) return std::nullopt;
     const Tensor& values = test.inputs[0].tensor;
     const Tensor& offsets = test.inputs[2].tensor;
     const bool valid = test.inputs[1].tensor.size() == values.shape()[1] && offsets.size() > 0 &&
-                       offsets.integer(0) == 0 && offsets.integer(offsets.size() - 1) == values.shape()[0];
+                       offsets.integer(0) == 0 &&
+                       offsets.integer(offsets.size() - 1) == values.shape()[0];
     return valid && has_inf(values) ? std::optional(test) : std::nullopt;
   };
   const Case smallest = shrink_case(start, attempt, never);
@@ -62,7 +66,8 @@ TEST(ShrinkCase, CutsTiedAxesTogetherAndRepairsOffsets) {
 }
 
 TEST(ShrinkCase, DropsInputsOfASeriesAndSimplifiesValues) {
-  const Case start = Case{}.input("x0", Tensor(float32, {2}, {5, 6}))
+  const Case start = Case{}
+                         .input("x0", Tensor(float32, {2}, {5, 6}))
                          .input("x1", Tensor(float32, {3}, {0.25, 7.3, -2.5}))
                          .input("x2", Tensor(float32, {2}, {1, 2}));
   const auto attempt = [](const Case& test) -> std::optional<Case> {
@@ -71,7 +76,8 @@ TEST(ShrinkCase, DropsInputsOfASeriesAndSimplifiesValues) {
     }
     return std::nullopt;
   };
-  EXPECT_EQ(shrink_case(start, attempt, never).inputs, (Tensors{{"x0", Tensor(float32, {2}, {0, 7})}}));
+  EXPECT_EQ(shrink_case(start, attempt, never).inputs,
+            (Tensors{{"x0", Tensor(float32, {2}, {0, 7})}}));
 }
 
 }  // namespace

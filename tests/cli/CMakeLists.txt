@@ -1,0 +1,10 @@
+# A target whose variants misbehave in the ways that the supervisor must survive.
+block()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  warpfuzz_add_target(trouble SOURCES trouble.cu)
+endblock()
+
+if(WARPFUZZ_BUILD_TARGETS)
+  warpfuzz_test(cli_tests SOURCES *.cpp LIBRARIES warpfuzz_supervise)
+  add_dependencies(cli_tests warpfuzz_programs fuzz_trouble)
+endif()

@@ -1,0 +1,152 @@
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "fuzz/case/case_file.hpp"
+#include "fuzz/supervise/case_paths.hpp"
+#include "tests/cli/program.hpp"
+
+namespace wf {
+namespace {
+
+using testing::HasSubstr;
+using Fuzzing = ProgramTest;
+
+const std::string trouble = WARPFUZZ_BINARY_DIR "/tests/fuzz_trouble";
+
+struct Trouble {
+  const char* variant;
+  const char* kind;
+  int elements;
+};
+
+class Troubles : public ProgramTest, public testing::WithParamInterface<Trouble> {};
+
+TEST_P(Troubles, AreFoundShrunkAndReplayedByThePrintedCommand) {
+  const auto [variant, kind, elements] = GetParam();
+  const Ran ran = warpfuzz({"run", trouble, "--variant", variant, "--seed", "1", "--findings", "it's $here", "--json"});
+  EXPECT_EQ(ran.status, 1);
+  const Json finding = ran.finding();
+  EXPECT_EQ(finding.at("kind").text(), kind);
+  EXPECT_EQ(cases_below(path("it's $here")), std::vector{path(finding.at("case").text())});
+  EXPECT_EQ(read_case(path(finding.at("case").text())).input_elements(), elements);
+  if (std::string_view(kind) == "hang") return;  // Each replay waits out the watchdog.
+
+  const Ran again = shell(finding.at("replay").text() + " --json");
+  EXPECT_EQ(again.status, 1);
+  EXPECT_EQ(again.finding().at("message").text(), finding.at("message").text());
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Troubles,
+                         testing::Values(Trouble{"crashes", "host-crash", 3}, Trouble{"spins", "hang", 3},
+                                         Trouble{"throws", "host-crash", 3},
+                                         Trouble{"exits_on_fault", "out-of-bounds", 3},
+                                         Trouble{"skips", "unwritten-output", 2},
+                                         Trouble{"accumulates", "uninitialized", 1},
+                                         Trouble{"overwrites_input", "input-modified", 1}),
+                         [](const auto& info) { return info.param.variant; });
+
+TEST_F(Fuzzing, CorrectKernelsPassAndKeepTheirCorpus) {
+  const Ran ran = warpfuzz({"run", "l2_normalize", trouble + ":accumulates_into_zeros", "--runs", "500", "--jobs", "2"});
+  EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
+  EXPECT_THAT(ran.out, testing::ContainsRegex("l2_normalize +500 .*% +ok"));
+  const Ran replayed = warpfuzz({"replay", ".warpfuzz/corpus/l2_normalize", "--json"});
+  EXPECT_EQ(replayed.status, 0) << replayed.err;
+  EXPECT_GT(replayed.json().at("cases").integer(), 20);
+}
+
+TEST_F(Fuzzing, ASeedRepeatsARun) {
+  const auto elements = [&](const char* seed, const char* corpus) {
+    return warpfuzz({"run", "embedding_bag", "--runs", "400", "--seed", seed, "--corpus", corpus, "--json"})
+        .json().at("input_elements").integer();
+  };
+  const std::int64_t first = elements("0", "a");
+  EXPECT_EQ(elements("0", "b"), first);
+  EXPECT_NE(elements("1", "c"), first);
+}
+
+TEST_F(Fuzzing, KeepGoingReportsEachBugOnceAndCountsTheRest) {
+  const Ran ran = warpfuzz({"run", trouble + ":three_bugs", "--keep-going", "--runs", "60", "--seed", "1", "--no-shrink", "--json"});
+  const Json report = ran.json();
+  std::multiset<std::string> kinds;
+  std::int64_t duplicates = 0;
+  for (const Json& finding : report.at("findings").items()) {
+    kinds.insert(finding.at("kind").text());
+    duplicates += finding.at("duplicates").integer();
+  }
+  EXPECT_THAT(kinds, testing::ElementsAre("host-crash", "unwritten-output", "wrong-status"));
+  EXPECT_GT(duplicates, 10);
+}
+
+TEST_F(Fuzzing, JudgingNothingIsNoPass) {
+  const Ran ran = warpfuzz({"run", trouble, "--runs", "1"});
+  EXPECT_EQ(ran.status, 3);
+  EXPECT_THAT(ran.err, HasSubstr("no element was judged"));
+}
+
+TEST_F(Fuzzing, RegressionCasesRunFirst) {
+  write_file(path("corpus/trouble/old.json"), R"({"format": 1, "target": "trouble",
+      "inputs": {"x": {"dtype": "float32", "shape": [2], "fill": 1}}})");
+  EXPECT_EQ(warpfuzz({"run", trouble + ":skips", "--json"}).finding().at("case").text(), "corpus/trouble/old.json");
+}
+
+TEST_F(Fuzzing, AFindingThatCannotBeSavedIsStillShown) {
+  write_file(path("findings"), "a file in the way");
+  const Ran ran = warpfuzz({"run", trouble + ":skips"});
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(ran.out, HasSubstr("float32[2]"));
+  EXPECT_THAT(ran.err, HasSubstr("cannot make its folder"));
+}
+
+TEST_F(Fuzzing, InterruptsAndKillsLeaveEverythingReadable) {
+  const std::string run = shell_command({warpfuzz_program, "run", "embedding_bag:bag_empty_mean", "--keep-going"});
+  const std::string once_found = " &\nuntil compgen -G 'findings/*/*.json' >/dev/null; do sleep 0.02; done; ";
+  EXPECT_EQ(shell(run + once_found + "kill -KILL $!; wait $!").status, 137);
+  EXPECT_EQ(warpfuzz({"replay", "findings"}).status, 1);
+
+  const Ran interrupted = shell("rm -r findings; " + run + once_found + "kill -INT $!; wait $!");
+  EXPECT_EQ(interrupted.status, 1);
+  EXPECT_THAT(interrupted.out, HasSubstr("1 found"));
+  EXPECT_THAT(warpfuzz({"replay", "findings", ".warpfuzz/corpus"}).out, HasSubstr("findings: 1, errors: 0"));
+}
+
+TEST_F(Fuzzing, BugsFailsForABugThatIsNotFound) {
+  const Ran ran = warpfuzz({"bugs", trouble, "--runs", "200"});
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(ran.out, HasSubstr("MISSED"));
+}
+
+TEST_F(Fuzzing, AFuzzProgramIsPlainLibFuzzer) {
+  EXPECT_EQ(shell(shell_command({trouble, "-runs=200"})).status, 0);
+  const Ran ran = shell(shell_command({trouble, "--wf-variant=skips", "-exact_artifact_path=artifact"}));
+  EXPECT_NE(ran.status, 0);
+  EXPECT_THAT(ran.err, HasSubstr("unwritten-output in trouble"));
+  EXPECT_EQ(warpfuzz({"replay", "artifact"}).status, 2);
+  EXPECT_EQ(warpfuzz({"replay", "artifact", "--target", trouble}).status, 0);
+
+  write_file(path("case.json"), warpfuzz({"show", "artifact", "--target", trouble, "--variant", "skips", "--json"}).out);
+  EXPECT_EQ(warpfuzz({"replay", "case.json", "--target", trouble}).status, 1);
+}
+
+TEST_F(Fuzzing, MutateCountsKillsAndNamesSurvivors) {
+  const Json report = warpfuzz({"mutate", trouble, "--time", "3", "--seed", "1", "--json"}).json();
+  const std::int64_t killed = report.at("killed").integer();
+  EXPECT_GT(killed, 0);
+  EXPECT_EQ(killed + std::ssize(report.at("survivors").items()), report.at("total").integer());
+  // The target's own launcher never adds to the old output.
+  EXPECT_THAT(report.at("survivors").dump(), HasSubstr("trouble.cu"));
+}
+
+TEST_F(Fuzzing, BadUsageExitsTwo) {
+  for (const std::vector<std::string>& words : std::vector<std::vector<std::string>>{
+           {}, {"dance"}, {"run", "no_such_target"}, {"run", "cat", "--time", "soon"}, {"run", "cat", "--jobs", "0"},
+           {"run", "cat:no_such_variant"}, {"run", "--tim", "1"}, {"run", "cat", "--", "-no_such_flag=1", "-runs=9"},
+           {"run", "cat", "--device", "tpu"}, {"bugs", "no_such_bug"}, {"replay"}, {"replay", "missing.json"}, {"replay", "."}}) {
+    const Ran ran = warpfuzz(words);
+    EXPECT_EQ(ran.status, 2) << shell_command(words);
+    EXPECT_FALSE(ran.err.empty());
+  }
+}
+
+}  // namespace
+}  // namespace wf
