@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzz/case/layout.hpp"
+
 namespace wf {
 
 Case& Case::input(std::string name, Tensor tensor, Gradient gradient) & {
@@ -9,6 +11,7 @@ Case& Case::input(std::string name, Tensor tensor, Gradient gradient) & {
   if (gradient == Gradient::required && is_floating(tensor.dtype())) {
     required_gradients.push_back(name);
   }
+  make_consistent(tensor);
   inputs.push_back({std::move(name), std::move(tensor)});
   return *this;
 }

@@ -14,14 +14,14 @@ Domain everything() {
   return {.alignment = 1, .strides = true, .giant_strides = true, .invalid = true};
 }
 
-Draw::Draw(std::span<const std::uint8_t> choices) : source_(choices) {
+Draw::Draw(std::span<const std::uint8_t> choices, Sampling sampling) : source_(choices), plain_(sampling == Sampling::plain) {
   made_.reserve(256);
   std::array<int, size_classes.size()> weights{};
   std::ranges::transform(size_classes, weights.begin(), &SizeClass::weight);
   size_class_ = weighted(weights);
   long_axis_ = weighted({6, 6, 3, 2, 1, 1});
   hostile_values_ = chance(25);
-  unusual_layouts_ = chance(45);
+  unusual_layouts_ = chance(plain_ ? 0 : 45);
 }
 
 void Draw::within(Domain domain) { domain_ = std::move(domain); }
@@ -99,7 +99,7 @@ DType Draw::dtype(std::initializer_list<DType> options) {
   return allowed[integer(0, std::ssize(allowed) - 1)];
 }
 
-bool Draw::invalid() { return chance(domain_.invalid ? 4 : 0); }
+bool Draw::invalid() { return chance(domain_.invalid && !plain_ ? 4 : 0); }
 
 bool Draw::present(std::string_view name, int percent) {
   return chance(std::ranges::count(domain_.without, name) == 0 ? percent : 0);

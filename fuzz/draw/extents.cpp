@@ -64,6 +64,11 @@ std::int64_t Draw::extent(Extent bounds) {
     throw BadCase("no extent meets the bounds that the generator and its domain set");
   }
 
+  if (plain_) {
+    const std::int64_t steps = integer(1, std::max<std::int64_t>(64 / step, 1));
+    return step * std::clamp(steps, (bounds.min + step - 1) / step, bounds.max / step);
+  }
+
   const SizeClass& size = size_classes.at(size_class_);
   const bool is_long = size.long_extent > 0 && extents_drawn_++ == long_axis_;
   // An extent with a cost of its own adds to the work, where any other multiplies it.

@@ -13,7 +13,8 @@ Tensor Draw::indices(DType dtype, const Shape& shape, std::int64_t bound) {
   bound = std::clamp<std::int64_t>(bound - 1, 0, integer_limits(dtype).max - 1) + 1;
 
   using Form = Pattern::Form;
-  const std::size_t form = weighted({1, 3, 1, 2, 1, 10, 3});
+  constexpr std::size_t scattered = 5;
+  const std::size_t form = plain_ ? scattered : weighted({1, 3, 1, 2, 1, 10, 3});
   const std::uint64_t seed = uniform(256);
   const auto last = static_cast<double>(bound - 1);
   const std::array patterns{
@@ -36,7 +37,7 @@ Tensor Draw::offsets(DType dtype, std::int64_t segments, std::int64_t total) {
   assume(total <= integer_limits(dtype).max);
 
   enum Cuts : std::uint8_t { even, all_in_last, all_in_first, all_in_one, random };
-  const std::size_t cuts = weighted({4, 1, 1, 1, 10});
+  const std::size_t cuts = plain_ ? random : weighted({4, 1, 1, 1, 10});
   const std::uint64_t seed = uniform(256);
   Shape offsets(segments + 1, segments == 0 ? 0 : total);
   offsets.front() = 0;
@@ -54,7 +55,7 @@ Tensor Draw::offsets(DType dtype, std::int64_t segments, std::int64_t total) {
   std::ranges::sort(offsets);
 
   enum Emptied : std::uint8_t { none, first, last, middle };
-  const std::size_t emptied = weighted({12, 2, 2, 2});
+  const std::size_t emptied = plain_ ? none : weighted({12, 2, 2, 2});
   if (segments > 1 && emptied == first) offsets[1] = 0;
   if (segments > 1 && emptied == last) offsets[segments - 1] = total;
   if (segments > 2 && emptied == middle) offsets[segments / 2 + 1] = offsets[segments / 2];

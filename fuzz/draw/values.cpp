@@ -98,6 +98,7 @@ Tensor Draw::blank(DType dtype, const Shape& shape) const {
 
 Pattern Draw::pattern(DType dtype) {
   const bool floating = is_floating(dtype);
+  if (plain_) return {Form::bell, 0, floating ? 1.0 : 10.0, 1, uniform(256)};
   const int rare = hostile_values_ && floating ? 2 : 0;
   const FloatLimits limits = float_limits(floating ? dtype : float32);
   const double noise = dtype == float16 || dtype == bfloat16 ? 0x1p-5 : 0x1p-12;
@@ -185,7 +186,7 @@ Tensor Draw::tensor(DType dtype, const Shape& shape, Values values) {
   Tensor tensor = blank(dtype, shape);
   const Pattern base = patterns_.emplace_back(pattern(dtype));
   base.apply(tensor);
-  for (int i = 0; i < plants_per_tensor; ++i) plant(tensor, base);
+  for (int i = 0; i < plants_per_tensor && !plain_; ++i) plant(tensor, base);
   confine(tensor, values, is_floating(dtype) ? domain_.values : Values{});
   tensor.set_layout(layout_of(dtype, shape, true));
   make_consistent(tensor);

@@ -31,7 +31,7 @@ void separate(Tensors& tensors, const std::string& name) {
 
 void PreparedCase::generate(std::span<const std::uint8_t> choices,
                             std::int64_t max_input_elements) {
-  Draw draw(choices);
+  Draw draw(choices, sampling_);
   generated_ = true;
   test_ = target_.generate(draw);
   if (test_.input_elements() > max_input_elements) throw Discarded("the case is no smaller");

@@ -31,10 +31,13 @@ struct Ran {
 
 class ProgramTest : public testing::Test {
  protected:
-  [[nodiscard]] std::filesystem::path path(const std::string& name) const { return folder_.path() / name; }
+  [[nodiscard]] std::filesystem::path path(const std::string& name) const {
+    return folder_.path() / name;
+  }
 
   [[nodiscard]] Ran shell(const std::string& command) const {
-    const std::string script = shell_command({"cd", folder_.path()}) + " && {\n" + command + "\n} >.out 2>.err";
+    const std::string script =
+        shell_command({"cd", folder_.path()}) + " && {\n" + command + "\n} >.out 2>.err";
     const int status = Process({.words = {"bash", "-c", script}}).wait().code;
     return {status, read_file(path(".out")), read_file(path(".err"))};
   }

@@ -39,14 +39,19 @@ TEST_F(Replay, AReportShowsTheCaseTheElementAndTheLineOfTheNaN) {
   const Ran ran = warpfuzz({"replay", "zero.json", "--variant", "normalize_zero_gradient"});
   EXPECT_EQ(ran.status, 1);
   EXPECT_THAT(ran.out, HasSubstr("x   float32[2, 3] = [[0, 0, 0], [3, 0, 4]]"));
-  EXPECT_THAT(ran.out, testing::ContainsRegex(R"(dx\[0, .\]: kernel -?nan, reference .*3 of 6 differ)"));
-  EXPECT_THAT(ran.out, testing::ContainsRegex("first NaN: .* at normalize_zero_gradient.cu:[0-9]+"));
+  EXPECT_THAT(ran.out,
+              testing::ContainsRegex(R"(dx\[0, .\]: kernel -?nan, reference .*3 of 6 differ)"));
+  EXPECT_THAT(ran.out,
+              testing::ContainsRegex("first NaN: .* at normalize_zero_gradient.cu:[0-9]+"));
   EXPECT_THAT(ran.out, HasSubstr("replay zero.json --variant normalize_zero_gradient"));
 }
 
 TEST_F(Replay, ACrashInTheReferenceIsNoFinding) {
-  write_case(path("case.json"), Case{.target = "trouble"}.attr("crash_the_reference", true).input("x", Tensor(float32, {1})));
-  const Ran ran = warpfuzz({"replay", "case.json", "--target", WARPFUZZ_BINARY_DIR "/tests/fuzz_trouble"});
+  write_case(
+      path("case.json"),
+      Case{.target = "trouble"}.attr("crash_the_reference", true).input("x", Tensor(float32, {1})));
+  const Ran ran =
+      warpfuzz({"replay", "case.json", "--target", WARPFUZZ_BINARY_DIR "/tests/fuzz_trouble"});
   EXPECT_EQ(ran.status, 2);
   EXPECT_THAT(ran.err, HasSubstr("the generator or the reference failed"));
 }

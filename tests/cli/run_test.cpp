@@ -24,7 +24,8 @@ class Troubles : public ProgramTest, public testing::WithParamInterface<Trouble>
 
 TEST_P(Troubles, AreFoundShrunkAndReplayedByThePrintedCommand) {
   const auto [variant, kind, elements] = GetParam();
-  const Ran ran = warpfuzz({"run", trouble, "--variant", variant, "--seed", "1", "--findings", "it's $here", "--json"});
+  const Ran ran = warpfuzz(
+      {"run", trouble, "--variant", variant, "--seed", "1", "--findings", "it's $here", "--json"});
   EXPECT_EQ(ran.status, 1);
   const Json finding = ran.finding();
   EXPECT_EQ(finding.at("kind").text(), kind);
@@ -38,7 +39,8 @@ TEST_P(Troubles, AreFoundShrunkAndReplayedByThePrintedCommand) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Troubles,
-                         testing::Values(Trouble{"crashes", "host-crash", 3}, Trouble{"spins", "hang", 3},
+                         testing::Values(Trouble{"crashes", "host-crash", 3},
+                                         Trouble{"spins", "hang", 3},
                                          Trouble{"throws", "host-crash", 3},
                                          Trouble{"exits_on_fault", "out-of-bounds", 3},
                                          Trouble{"skips", "unwritten-output", 2},
@@ -47,7 +49,8 @@ INSTANTIATE_TEST_SUITE_P(Each, Troubles,
                          [](const auto& info) { return info.param.variant; });
 
 TEST_F(Fuzzing, CorrectKernelsPassAndKeepTheirCorpus) {
-  const Ran ran = warpfuzz({"run", "l2_normalize", trouble + ":accumulates_into_zeros", "--runs", "500", "--jobs", "2"});
+  const Ran ran = warpfuzz(
+      {"run", "l2_normalize", trouble + ":accumulates_into_zeros", "--runs", "500", "--jobs", "2"});
   EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
   EXPECT_THAT(ran.out, testing::ContainsRegex("l2_normalize +500 .*% +ok"));
   const Ran replayed = warpfuzz({"replay", ".warpfuzz/corpus/l2_normalize", "--json"});
@@ -57,8 +60,11 @@ TEST_F(Fuzzing, CorrectKernelsPassAndKeepTheirCorpus) {
 
 TEST_F(Fuzzing, ASeedRepeatsARun) {
   const auto elements = [&](const char* seed, const char* corpus) {
-    return warpfuzz({"run", "embedding_bag", "--runs", "400", "--seed", seed, "--corpus", corpus, "--json"})
-        .json().at("input_elements").integer();
+    return warpfuzz({"run", "embedding_bag", "--runs", "400", "--seed", seed, "--corpus", corpus,
+                     "--json"})
+        .json()
+        .at("input_elements")
+        .integer();
   };
   const std::int64_t first = elements("0", "a");
   EXPECT_EQ(elements("0", "b"), first);
@@ -66,7 +72,8 @@ TEST_F(Fuzzing, ASeedRepeatsARun) {
 }
 
 TEST_F(Fuzzing, KeepGoingReportsEachBugOnceAndCountsTheRest) {
-  const Ran ran = warpfuzz({"run", trouble + ":three_bugs", "--keep-going", "--runs", "60", "--seed", "1", "--no-shrink", "--json"});
+  const Ran ran = warpfuzz({"run", trouble + ":three_bugs", "--keep-going", "--runs", "60",
+                            "--seed", "1", "--no-shrink", "--json"});
   const Json report = ran.json();
   std::multiset<std::string> kinds;
   std::int64_t duplicates = 0;
@@ -87,7 +94,8 @@ TEST_F(Fuzzing, JudgingNothingIsNoPass) {
 TEST_F(Fuzzing, RegressionCasesRunFirst) {
   write_file(path("corpus/trouble/old.json"), R"({"format": 1, "target": "trouble",
       "inputs": {"x": {"dtype": "float32", "shape": [2], "fill": 1}}})");
-  EXPECT_EQ(warpfuzz({"run", trouble + ":skips", "--json"}).finding().at("case").text(), "corpus/trouble/old.json");
+  EXPECT_EQ(warpfuzz({"run", trouble + ":skips", "--json"}).finding().at("case").text(),
+            "corpus/trouble/old.json");
 }
 
 TEST_F(Fuzzing, AFindingThatCannotBeSavedIsStillShown) {
@@ -99,15 +107,18 @@ TEST_F(Fuzzing, AFindingThatCannotBeSavedIsStillShown) {
 }
 
 TEST_F(Fuzzing, InterruptsAndKillsLeaveEverythingReadable) {
-  const std::string run = shell_command({warpfuzz_program, "run", "embedding_bag:bag_empty_mean", "--keep-going"});
-  const std::string once_found = " &\nuntil compgen -G 'findings/*/*.json' >/dev/null; do sleep 0.02; done; ";
+  const std::string run =
+      shell_command({warpfuzz_program, "run", "embedding_bag:bag_empty_mean", "--keep-going"});
+  const std::string once_found =
+      " &\nuntil compgen -G 'findings/*/*.json' >/dev/null; do sleep 0.02; done; ";
   EXPECT_EQ(shell(run + once_found + "kill -KILL $!; wait $!").status, 137);
   EXPECT_EQ(warpfuzz({"replay", "findings"}).status, 1);
 
   const Ran interrupted = shell("rm -r findings; " + run + once_found + "kill -INT $!; wait $!");
   EXPECT_EQ(interrupted.status, 1);
   EXPECT_THAT(interrupted.out, HasSubstr("1 found"));
-  EXPECT_THAT(warpfuzz({"replay", "findings", ".warpfuzz/corpus"}).out, HasSubstr("findings: 1, errors: 0"));
+  EXPECT_THAT(warpfuzz({"replay", "findings", ".warpfuzz/corpus"}).out,
+              HasSubstr("findings: 1, errors: 0"));
 }
 
 TEST_F(Fuzzing, BugsFailsForABugThatIsNotFound) {
@@ -118,13 +129,16 @@ TEST_F(Fuzzing, BugsFailsForABugThatIsNotFound) {
 
 TEST_F(Fuzzing, AFuzzProgramIsPlainLibFuzzer) {
   EXPECT_EQ(shell(shell_command({trouble, "-runs=200"})).status, 0);
-  const Ran ran = shell(shell_command({trouble, "--wf-variant=skips", "-exact_artifact_path=artifact"}));
+  const Ran ran =
+      shell(shell_command({trouble, "--wf-variant=skips", "-exact_artifact_path=artifact"}));
   EXPECT_NE(ran.status, 0);
   EXPECT_THAT(ran.err, HasSubstr("unwritten-output in trouble"));
   EXPECT_EQ(warpfuzz({"replay", "artifact"}).status, 2);
   EXPECT_EQ(warpfuzz({"replay", "artifact", "--target", trouble}).status, 0);
 
-  write_file(path("case.json"), warpfuzz({"show", "artifact", "--target", trouble, "--variant", "skips", "--json"}).out);
+  write_file(
+      path("case.json"),
+      warpfuzz({"show", "artifact", "--target", trouble, "--variant", "skips", "--json"}).out);
   EXPECT_EQ(warpfuzz({"replay", "case.json", "--target", trouble}).status, 1);
 }
 
@@ -138,10 +152,20 @@ TEST_F(Fuzzing, MutateCountsKillsAndNamesSurvivors) {
 }
 
 TEST_F(Fuzzing, BadUsageExitsTwo) {
-  for (const std::vector<std::string>& words : std::vector<std::vector<std::string>>{
-           {}, {"dance"}, {"run", "no_such_target"}, {"run", "cat", "--time", "soon"}, {"run", "cat", "--jobs", "0"},
-           {"run", "cat:no_such_variant"}, {"run", "--tim", "1"}, {"run", "cat", "--", "-no_such_flag=1", "-runs=9"},
-           {"run", "cat", "--device", "tpu"}, {"bugs", "no_such_bug"}, {"replay"}, {"replay", "missing.json"}, {"replay", "."}}) {
+  for (const std::vector<std::string>& words :
+       std::vector<std::vector<std::string>>{{},
+                                             {"dance"},
+                                             {"run", "no_such_target"},
+                                             {"run", "cat", "--time", "soon"},
+                                             {"run", "cat", "--jobs", "0"},
+                                             {"run", "cat:no_such_variant"},
+                                             {"run", "--tim", "1"},
+                                             {"run", "cat", "--", "-no_such_flag=1", "-runs=9"},
+                                             {"run", "cat", "--device", "tpu"},
+                                             {"bugs", "no_such_bug"},
+                                             {"replay"},
+                                             {"replay", "missing.json"},
+                                             {"replay", "."}}) {
     const Ran ran = warpfuzz(words);
     EXPECT_EQ(ran.status, 2) << shell_command(words);
     EXPECT_FALSE(ran.err.empty());

@@ -75,7 +75,9 @@ cudaError_t overwrites_input(wf::Device& device) {
 }
 
 cudaError_t three_bugs(wf::Device& device) {
-  return size(device) == 1 ? cudaErrorInvalidValue : size(device) == 2 ? skips(device) : crashes(device);
+  return size(device) == 1   ? cudaErrorInvalidValue
+         : size(device) == 2 ? skips(device)
+                             : crashes(device);
 }
 
 }  // namespace

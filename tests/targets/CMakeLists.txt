@@ -14,5 +14,12 @@ foreach(name IN LISTS targets)
   list(APPEND objects fuzz_${name}_objects ${linked})
 endforeach()
 list(REMOVE_DUPLICATES objects)
+
+# The baseline of ci/bug-table.
+add_executable(plain_tester EXCLUDE_FROM_ALL plain_tester.cpp)
+warpfuzz_own_code(plain_tester)
+set_target_properties(plain_tester PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(plain_tester PRIVATE ${objects} warpfuzz::simulator fmt::fmt)
+
 warpfuzz_test(property_tests SOURCES property_test.cpp
   LIBRARIES ${objects} warpfuzz::gtest warpfuzz::simulator)

@@ -14,7 +14,8 @@ class Replays : public ProgramTest, public testing::WithParamInterface<fs::path>
 TEST_P(Replays, Clean) {
   const Ran ran = warpfuzz({"replay", GetParam(), "--json"});
   EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
-  EXPECT_EQ(ran.json().at("cases").integer(), is_directory(GetParam()) ? cases_below(GetParam()).size() : 1);
+  EXPECT_EQ(ran.json().at("cases").integer(),
+            is_directory(GetParam()) ? cases_below(GetParam()).size() : 1);
 }
 
 std::string name_of(const testing::TestParamInfo<fs::path>& info) {
@@ -32,7 +33,8 @@ std::vector<fs::path> golden_folders() {
   return folders;
 }
 
-INSTANTIATE_TEST_SUITE_P(Corpus, Replays, testing::ValuesIn(cases_below(WARPFUZZ_SOURCE_DIR "/corpus")), name_of);
+INSTANTIATE_TEST_SUITE_P(Corpus, Replays,
+                         testing::ValuesIn(cases_below(WARPFUZZ_SOURCE_DIR "/corpus")), name_of);
 INSTANTIATE_TEST_SUITE_P(Golden, Replays, testing::ValuesIn(golden_folders()), name_of);
 
 }  // namespace

@@ -9,14 +9,15 @@ namespace {
 namespace fs = std::filesystem;
 
 const std::set<std::string> founding{
-    "normalize_zero_gradient", "normalize_zero_skipped", "bag_equal_offsets", "bag_empty_mean",
-    "bag_empty_max_backward",  "bag_no_indices_launch",  "norm_empty_divide", "cat_half_missing",
-    "cat_inf_sign"};
+    "normalize_zero_gradient", "normalize_zero_skipped", "bag_equal_offsets",
+    "bag_empty_mean",          "bag_empty_max_backward", "bag_no_indices_launch",
+    "norm_empty_divide",       "cat_half_missing",       "cat_inf_sign"};
 
 /// From the sources, so that a kernel that no target registers fails here.
 std::vector<std::string> known_bugs() {
   std::vector<std::string> names;
-  for (const auto& entry : fs::recursive_directory_iterator(WARPFUZZ_SOURCE_DIR "/kernels/known_bugs")) {
+  for (const auto& entry :
+       fs::recursive_directory_iterator(WARPFUZZ_SOURCE_DIR "/kernels/known_bugs")) {
     if (entry.path().extension() == ".cu") names.push_back(entry.path().stem());
   }
   return names;
@@ -32,12 +33,14 @@ TEST_P(KnownBug, IsFoundFromNothingAndOnlyItFailsTheSavedCase) {
   ASSERT_EQ(ran.status, 0) << ran.out << ran.err;
   const Json finding = ran.finding();
   const std::string saved = finding.at("case").text();
-  EXPECT_EQ(warpfuzz({"replay", saved, "--json"}).finding().at("kind").text(), finding.at("kind").text());
+  EXPECT_EQ(warpfuzz({"replay", saved, "--json"}).finding().at("kind").text(),
+            finding.at("kind").text());
   EXPECT_EQ(warpfuzz({"replay", saved, "--variant", ""}).status, 0);
   if (founding.contains(GetParam())) EXPECT_LE(read_case(path(saved)).input_elements(), 8);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, KnownBug, testing::ValuesIn(known_bugs()), [](const auto& info) { return info.param; });
+INSTANTIATE_TEST_SUITE_P(Each, KnownBug, testing::ValuesIn(known_bugs()),
+                         [](const auto& info) { return info.param; });
 
 }  // namespace
 }  // namespace wf

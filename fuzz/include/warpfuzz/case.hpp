@@ -43,6 +43,7 @@ struct Placement {
 };
 
 struct Case {
+  /// Elements that the layout puts in one place all take the value of the first.
   Case& input(std::string name, Tensor tensor, Gradient gradient = Gradient::optional) &;
   Case& attr(std::string name, Attr::Value value) &;
   /// Makes `name` share the buffer of the input `on`: an in-place output, or one tensor passed

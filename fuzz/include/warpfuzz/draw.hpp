@@ -63,11 +63,18 @@ struct Domain {
 /// No preconditions at all.
 Domain everything();
 
+enum class Sampling : std::uint8_t {
+  edges,
+  /// What a hand-written random test draws, as a baseline to measure against: extents from 1 to 64,
+  /// normal values, scattered indices and offsets, and only valid, contiguous cases.
+  plain,
+};
+
 /// Every byte string decodes, and a choice past its end is 0. A lower choice is a simpler one, so
 /// list the simplest option first. A call takes as many choices whatever it returns.
 class Draw {
  public:
-  explicit Draw(std::span<const std::uint8_t> choices);
+  explicit Draw(std::span<const std::uint8_t> choices, Sampling sampling = Sampling::edges);
 
   void within(Domain domain);
   [[nodiscard]] const Domain& domain() const { return domain_; }
@@ -146,6 +153,7 @@ class Draw {
   Layout layout_of(DType dtype, const Shape& shape, bool may_overlap);
 
   std::span<const std::uint8_t> source_;
+  bool plain_;
   Choices made_;
   std::vector<Pattern> patterns_;
   Domain domain_;
