@@ -14,7 +14,8 @@ Domain everything() {
   return {.alignment = 1, .strides = true, .giant_strides = true, .invalid = true};
 }
 
-Draw::Draw(std::span<const std::uint8_t> choices, Sampling sampling) : source_(choices), plain_(sampling == Sampling::plain) {
+Draw::Draw(std::span<const std::uint8_t> choices, Sampling sampling)
+    : source_(choices), plain_(sampling == Sampling::plain) {
   made_.reserve(256);
   std::array<int, size_classes.size()> weights{};
   std::ranges::transform(size_classes, weights.begin(), &SizeClass::weight);

@@ -11,7 +11,8 @@ namespace wf {
 /// One object serves case after case. Its calls throw BadCase and Discarded.
 class PreparedCase {
  public:
-  PreparedCase(const Target& target, const Variant& variant, Sampling sampling = Sampling::edges) : target_(target), variant_(variant), sampling_(sampling) {}
+  PreparedCase(const Target& target, const Variant& variant, Sampling sampling = Sampling::edges)
+      : target_(target), variant_(variant), sampling_(sampling) {}
 
   /// Runs the generator and the reference, and draws the incoming gradients and the layouts of the
   /// results. A case with more than `max_input_elements` is discarded before the reference runs.

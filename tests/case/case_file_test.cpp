@@ -134,7 +134,8 @@ TEST(CaseFile, PatternsKeepTheirValues) {
   EXPECT_EQ(values(R"({"name": "uniform", "seed": 7})"), "[-0.2203405, -0.9664234, 0.80152136]\n");
   EXPECT_EQ(values(R"({"name": "bell", "seed": 7})"), "[-0.5634134, -0.68004453, 0.079842]\n");
   EXPECT_EQ(values(R"({"name": "wide", "seed": 7})"), "[-0.02171609, 0.0019859145, 3.8015213]\n");
-  EXPECT_EQ(values(R"({"name": "bits", "seed": 7})"), "[7.5219324e+21, 2.4008021e-36, -3.5949476e+23]\n");
+  EXPECT_EQ(values(R"({"name": "bits", "seed": 7})"),
+            "[7.5219324e+21, 2.4008021e-36, -3.5949476e+23]\n");
 }
 
 TEST(CaseFile, ABigTensorIsWrittenAsAPatternAndItsEdits) {

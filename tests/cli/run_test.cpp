@@ -151,6 +151,20 @@ TEST_F(Fuzzing, MutateCountsKillsAndNamesSurvivors) {
   EXPECT_THAT(report.at("survivors").dump(), HasSubstr("trouble.cu"));
 }
 
+TEST_F(Fuzzing, CoverageTellsLinesThatRanFromThoseThatDidNot) {
+  const Ran ran = warpfuzz({"coverage", trouble, "--time", "0.3", "--json"});
+  ASSERT_EQ(ran.status, 0) << ran.err;
+  const Json report = ran.json();
+  EXPECT_GT(report.at("device_lines").at("reached").integer(), 0);
+  // The variants' launchers never ran.
+  EXPECT_GT(report.at("host_lines").at("reached").integer(), 0);
+  EXPECT_LT(report.at("host_lines").at("reached").integer(),
+            report.at("host_lines").at("total").integer());
+  EXPECT_THAT(read_file(path(report.at("lcov").text())),
+              testing::ContainsRegex("TN:device\nSF:/.*trouble.cu\nDA:"));
+  EXPECT_THAT(read_file(path(report.at("html").text())), HasSubstr("blockIdx.x * blockDim.x"));
+}
+
 TEST_F(Fuzzing, BadUsageExitsTwo) {
   for (const std::vector<std::string>& words :
        std::vector<std::vector<std::string>>{{},

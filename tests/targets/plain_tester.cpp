@@ -20,7 +20,10 @@ namespace {
 
 bool allclose(const Tensor& got, const Tensor& reference) {
   const DType dtype = got.dtype();
-  const double rtol = dtype == float16 ? 1e-3 : dtype == bfloat16 ? 1.6e-2 : dtype == float32 ? 1.3e-6 : 1e-7;
+  const double rtol = dtype == float16    ? 1e-3
+                      : dtype == bfloat16 ? 1.6e-2
+                      : dtype == float32  ? 1.3e-6
+                                          : 1e-7;
   const double atol = dtype == float64 ? 1e-7 : 1e-5;
   for (std::int64_t i = 0; i < got.size(); ++i) {
     const double want = to_double(dtype, to_bits(dtype, reference.value(i)));
@@ -37,7 +40,8 @@ bool passes(DeviceMemory& memory, const PreparedCase& prepared, const Variant& v
   StagedCase device(memory, prepared.test(), oracle, Poison::first, std::nullopt);
   const auto pass = [&](Launch launch) {
     const cudaError_t returned = launch(device);
-    if (device.finish_pass() != cudaSuccess || returned != cudaSuccess || device.refused()) return false;
+    if (device.finish_pass() != cudaSuccess || returned != cudaSuccess || device.refused())
+      return false;
     return std::ranges::all_of(device.operands(), [&](const Operand& operand) {
       if (operand.role != device.result_role()) return true;
       const auto bounds = operand.role == Role::output ? oracle.output_bounds(operand.name)
@@ -69,7 +73,8 @@ bool finds_the_bug(const Target& target, const Variant& variant, unsigned seed, 
     fmt::print("{}\n", ++cases);
     std::fflush(stdout);
     // A case that the correct kernel fails too is a false alarm, and no find.
-    if (!passes(memory, prepared, variant) && passes(memory, prepared, find_variant(target, ""))) return true;
+    if (!passes(memory, prepared, variant) && passes(memory, prepared, find_variant(target, "")))
+      return true;
   }
   return false;
 }
@@ -82,5 +87,6 @@ int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   const wf::Target& target = wf::find_target(words.at(0));
   const wf::Variant& variant = wf::find_variant(target, words.at(1));
-  return wf::finds_the_bug(target, variant, std::stoul(words.at(2)), std::stod(words.at(3))) ? 1 : 0;
+  return wf::finds_the_bug(target, variant, std::stoul(words.at(2)), std::stod(words.at(3))) ? 1
+                                                                                             : 0;
 }

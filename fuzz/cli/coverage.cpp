@@ -1,0 +1,142 @@
+// `warpfuzz coverage`: which device and host lines a target's corpus reaches.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "fuzz/cli/fuzz_options.hpp"
+#include "fuzz/cli/output.hpp"
+#include "fuzz/cli/subjects.hpp"
+#include "fuzz/finding/unjudged.hpp"
+#include "fuzz/io/files.hpp"
+#include "fuzz/reports/annotated_source.hpp"
+#include "fuzz/reports/html_page.hpp"
+#include "fuzz/supervise/replay.hpp"
+
+namespace wf::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double seconds_without_a_corpus = 10;
+
+/// Not the system's, the toolkit's or warpfuzz's headers, nvcc's stubs, or the known bugs.
+bool is_own_source(const std::string& file) {
+  const auto has = [&](std::string_view part) { return file.find(part) != std::string::npos; };
+  return fs::is_regular_file(file) && !has("/include/") && !has("/known_bugs/");
+}
+
+struct Covered {
+  Report device;
+  LineCoverage host;
+};
+
+/// A case that fails may take the process, and its counts, with it. So the cases are tried first,
+/// and only those that pass run in the process that counts.
+Covered cover(const Subject& subject, const std::vector<fs::path>& cases) {
+  Covered covered;
+  FuzzProgram profiling = subject.server->program();
+  profiling.flags.emplace_back("--wf-profile");
+  Server counting(profiling);
+  for (const fs::path& path : cases) {
+    const Replayed replayed = replay(subject, path);
+    covered.device += replayed.report;
+    if (replayed.failure)
+      covered.device.notes.push_back(path.string() + " fails, so it is left out");
+    if (replayed.failure || status_of(replayed.report) != Exit::clean) continue;
+    counting.ask(request_for(subject, path));
+    counting.ask(Json::object({{"op", "host_lines"}}));
+  }
+  const auto lines = [&](const char* op) {
+    return line_coverage_from_json(
+        counting.ask(Json::object({{"op", op}, {"lines", true}})).at("lines"));
+  };
+  covered.device.lines = lines("lines");
+  for (auto& [file, hits] : lines("host_lines").hits) {
+    const std::string normal = fs::path(file).lexically_normal();
+    if (is_own_source(normal)) covered.host += LineCoverage{{{normal, std::move(hits)}}};
+  }
+  return covered;
+}
+
+std::string lcov(std::string_view test_name, const LineCoverage& coverage) {
+  std::string text;
+  for (const auto& [file, lines] : coverage.hits) {
+    text += fmt::format("TN:{}\nSF:{}\n", test_name, file);
+    for (const auto [line, hits] : lines) text += fmt::format("DA:{},{}\n", line, hits);
+    const LineCoverage alone{{{file, lines}}};
+    text += fmt::format("LF:{}\nLH:{}\nend_of_record\n", alone.total(), alone.reached());
+  }
+  return text;
+}
+
+std::string section(std::string_view side, const LineCoverage& lines) {
+  return fmt::format("<h2>{} lines</h2>\n<p>{}</p>\n{}", side,
+                     meter(lines.reached(), lines.total()),
+                     annotated_source(lines, read_sources(lines)));
+}
+
+void print_summary(std::string_view side, const LineCoverage& coverage) {
+  fmt::print("{} lines: {} of {} ({})\n", side, coverage.reached(), coverage.total(),
+             percent(coverage.reached(), coverage.total()));
+  for (const auto& [file, lines] : coverage.hits) {
+    std::string missed;
+    for (const auto [line, hits] : lines) missed += hits == 0 ? fmt::format(" {}", line) : "";
+    if (!missed.empty())
+      fmt::print("  not reached in {}:{}\n", fs::proximate(file).string(), missed);
+  }
+}
+
+Exit coverage(const Arguments& arguments) {
+  if (arguments.operands.size() != 1) throw UsageError("coverage takes one target");
+  if (arguments.text("device") == "gpu")
+    throw Unjudged("only the simulator can count device lines");
+  const Subject subject = Subjects(arguments).named(arguments.operands.front());
+  subject.server->require_support();
+
+  FuzzOptions options = fuzz_options(arguments);
+  options.corpus = corpus_folder(arguments, subject);
+  if (!options.seconds && !fs::exists(options.corpus)) options.seconds = seconds_without_a_corpus;
+  const Report fuzzed = options.seconds ? fuzz_showing_progress(subject, options) : Report{};
+
+  auto [report, host] = cover(subject, corpus_cases(subject, options.corpus));
+  report +=
+      Report{.findings = fuzzed.findings, .unjudged = fuzzed.unjudged, .errors = fuzzed.errors};
+  if (report.totals.cases == 0) report.unjudged.emplace_back("the corpus has no case to run");
+  print_incidents(report, arguments);
+
+  const fs::path out = arguments.text("out").value_or(fs::path("coverage") / subject.name());
+  write_file(out / "lcov.info", lcov("device", report.lines) + lcov("host", host));
+  write_file(out / "index.html",
+             html_page("Coverage of " + subject.label(),
+                       section("Device", report.lines) + section("Host", host)));
+  if (arguments.json()) {
+    fmt::print("{}", to_json(report)
+                         .set("host_lines",
+                              Json::object({{"reached", host.reached()}, {"total", host.total()}}))
+                         .set("lcov", (out / "lcov.info").string())
+                         .set("html", (out / "index.html").string())
+                         .pretty());
+  } else {
+    print_summary("device", report.lines);
+    print_summary("host", host);
+    fmt::print("{} cases; wrote {} and index.html\n", report.totals.cases,
+               (out / "lcov.info").string());
+  }
+  return status_of(report);
+}
+
+const bool registered = register_verb({
+    .name = "coverage",
+    .operands = "TARGET|FILE.cu",
+    .summary = "device and host line coverage of the corpus, as lcov and HTML",
+    .options = {{"out", "DIR", "where to write lcov.info and index.html (coverage/TARGET)"},
+                {"time", "SECONDS",
+                 "fuzz for this long first (10 if there is no working corpus yet)"},
+                seed_option,
+                corpus_option,
+                findings_option},
+    .run = coverage,
+});
+
+}  // namespace
+}  // namespace wf::cli
