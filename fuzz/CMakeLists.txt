@@ -29,9 +29,14 @@ foreach(name entry gtest)
 endforeach()
 target_link_libraries(warpfuzz_gtest PRIVATE rapidcheck)
 
-# The program finds the regression cases here, as it does when it is installed.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/warpfuzz)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/share/warpfuzz/corpus SYMBOLIC)
+# The program finds these here, as it does when it is installed. `export` reads the sources.
+set(shared ${PROJECT_BINARY_DIR}/share/warpfuzz)
+file(MAKE_DIRECTORY ${shared}/sources/fuzz)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${shared}/corpus SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/fuzz/templates ${shared}/templates SYMBOLIC)
+foreach(folder kernels fuzz/targets)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${shared}/sources/${folder} SYMBOLIC)
+endforeach()
 
 find_package(Boost REQUIRED COMPONENTS filesystem program_options)
 find_package(Threads REQUIRED)

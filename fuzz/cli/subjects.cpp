@@ -68,6 +68,8 @@ void check_variant(const Subject& subject) {
 
 fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
+fs::path shared_folder() { return program_folder().parent_path() / "share/warpfuzz"; }
+
 std::vector<std::string> built_in_targets() {
   std::vector<std::string> names;
   for (const auto& entry : fs::directory_iterator(program_folder())) {
@@ -119,9 +121,9 @@ Subject Subjects::open(const std::string& target) const {
 
   auto& words = subject.replay_words;
   if (is_built_in(target)) {
-    subject.regressions =
-        (program_folder() / "../share/warpfuzz/corpus" / target).lexically_normal();
+    subject.regressions = shared_folder() / "corpus" / target;
   } else {
+    subject.source = target;
     subject.regressions = fs::path("corpus") / subject.name();
     words.insert(words.end(), {"--target", target});
     for (const std::string& flag : nvcc_flags) words.insert(words.end(), {"--nvcc", flag});

@@ -16,6 +16,8 @@ std::vector<std::string> built_in_targets();
 
 /// The folder that this program is in.
 std::filesystem::path program_folder();
+/// share/warpfuzz, in the build tree or the installation.
+std::filesystem::path shared_folder();
 
 /// Honours --device, --simulate, --suppress, --guards-only, --variant and nvcc's flags.
 class Subjects {

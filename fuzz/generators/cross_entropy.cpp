@@ -39,18 +39,19 @@ Case cross_entropy(Draw& draw) {
   const DType dtype = draw.dtype();
   const DType label_dtype = draw.dtype({int64, int32});
   const std::int64_t rows = draw.extent();
-  const std::int64_t classes = draw.width();
+  const bool ignores = std::ranges::count(draw.domain().without, "ignore_index") == 0;
+  const std::int64_t classes = draw.width({.min = ignores ? 0 : 1});
   const std::string reduction = draw.one_of({"mean", "sum", "none"});
   const std::int64_t ignore_index =
       draw.fixed_or("ignore_index", draw.one_of<std::int64_t>({-100, -100, -1, 0, classes}));
 
   Tensor logits = draw.tensor(dtype, {rows, classes});
   Tensor labels = draw.indices(label_dtype, {rows}, std::max<std::int64_t>(classes, 1));
-  ignore_some(draw, labels, ignore_index, classes == 0);
+  if (ignores) ignore_some(draw, labels, ignore_index, classes == 0);
   maybe_spoil(draw, labels, classes);
   return Case{}
       .attr("reduction", reduction)
-      .attr("ignore_index", ignore_index)
+      .attr("ignore_index", ignores ? ignore_index : -100)
       .input("logits", std::move(logits), differentiable)
       .input("labels", std::move(labels));
 }

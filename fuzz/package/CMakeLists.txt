@@ -57,7 +57,10 @@ foreach(fuzzer IN LISTS fuzzers)
   endif()
 endforeach()
 install(FILES ${headers} DESTINATION include/warpfuzz)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus DESTINATION share/warpfuzz)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_SOURCE_DIR}/fuzz/templates
+  DESTINATION share/warpfuzz)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/kernels DESTINATION share/warpfuzz/sources)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/fuzz/targets DESTINATION share/warpfuzz/sources/fuzz)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/warpfuzz)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/warpfuzz)
 

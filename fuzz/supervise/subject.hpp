@@ -20,6 +20,8 @@ struct Subject {
 
   std::shared_ptr<Server> server;
   std::string variant;
+  /// The .cu file or fuzz program that was named. Empty for a built-in target.
+  std::filesystem::path source;
   /// Where its regression cases are, if it has any.
   std::filesystem::path regressions;
   /// A replay command is the first two words, a case's path, and the rest.
