@@ -62,8 +62,13 @@ std::optional<Finding> judge_values(const std::string& name, const Shape& shape,
 }
 
 Oracle::Bounds bounds_of(const std::vector<Expected>& expected, const Shape& shape) {
-  Oracle::Bounds bounds{Tensor(float64, shape), Tensor(float64, shape)};
+  using enum Oracle::Bounds::Rule;
+  Oracle::Bounds bounds{{float64, shape}, {float64, shape}, {uint8, shape}, {uint64, shape}};
   for (std::int64_t i = 0; i < std::ssize(expected); ++i) {
+    if (expected[i].exact_bits) bounds.bits.set_bits(i, expected[i].bits);
+    bounds.rules.set_bits(i, expected[i].exact_bits   ? same_bits
+                             : expected[i].may_be_nan ? within_or_nan
+                                                      : within);
     bounds.values.set_value(i, expected[i].value);
     bounds.allowances.set_value(i, expected[i].judged() ? expected[i].allowance : std::nan(""));
   }

@@ -58,8 +58,12 @@ class Oracle {
   /// The reference's unrounded values and the allowance around each, as float64 tensors. An
   /// allowance is NaN where the element is not judged.
   struct Bounds {
+    enum Rule : std::uint8_t { within, within_or_nan, same_bits };
+
     Tensor values;
     Tensor allowances;
+    Tensor rules;  ///< uint8.
+    Tensor bits;   ///< uint64: all that passes under `same_bits`.
   };
   [[nodiscard]] Bounds output_bounds(std::string_view name) const;
   [[nodiscard]] Bounds gradient_bounds(std::string_view input) const;
