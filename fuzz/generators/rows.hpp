@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "warpfuzz/draw.hpp"
@@ -35,7 +36,8 @@ inline Case weighted_rows(Draw& draw) {
   const DType dtype = draw.dtype();
   const Shape shape = draw.shape(1, 3);
   Case test;
-  test.attr("eps", draw.one_of({1e-5, 1e-5, 1e-5, 1e-6, 1e-12, 0.25, 0.0}));
+  constexpr std::array eps{1e-5, 1e-6, 1e-12, 0.25, 0.0};
+  test.attr("eps", eps.at(draw.weighted({16, 4, 2, 4, 1})));
   test.input("x", draw.tensor(dtype, shape), differentiable);
   test.input("weight", draw.tensor(dtype, {shape.back()}), differentiable);
   return test;

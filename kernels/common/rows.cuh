@@ -58,13 +58,16 @@ struct Rows : Teams {
 struct RowNeeds {
   /// The shared memory that a thread would like for each of its turns.
   int bytes_per_turn = 0;
-  /// Whether a member must get the same columns of every row, and teams must not be interleaved.
+  /// Whether a member must get the same columns of every row, so that packs cannot follow a row's
+  /// own alignment.
   bool fixed_columns = false;
+  bool may_interleave = true;
+  /// The packs that a member takes before a team grows past a warp.
+  int packs_per_member = 4;
 };
 
 namespace detail {
 
-inline constexpr int packs_per_member = 4;
 inline constexpr int max_interleaved = block_reduce_slots / (max_block_threads / warp_size);
 inline constexpr int short_rows_block_threads = 128;
 /// With `block_reduce`'s own, this fits every GPU from sm_80 on.
@@ -98,7 +101,7 @@ bool every_row_is_aligned(const Rows<N>& rows, int pack) {
 }
 
 /// A pack for each lane until the group fills a warp. Then more turns, and then more warps.
-inline int member_bits_for(std::int64_t packs, int interleaved) {
+inline int member_bits_for(std::int64_t packs, int interleaved, int packs_per_member) {
   const std::int64_t in_a_warp = std::min<std::int64_t>(packs, warp_size / interleaved);
   const std::int64_t wanted = std::max(in_a_warp, ceil_div(packs, packs_per_member));
   return bits_to_count(std::min<std::int64_t>(wanted, max_block_threads / interleaved));
@@ -144,12 +147,13 @@ Rows<N> plan_rows(const View (&operands)[N], int axis, RowNeeds needs = {}) {
     rows.steps[i] = operands[i].strides[axis];
   }
 
-  if (!needs.fixed_columns && rows.steps[0] > std::max<std::int64_t>(rows.axes.strides[0][0], 1)) {
+  if (needs.may_interleave && rows.steps[0] > std::max<std::int64_t>(rows.axes.strides[0][0], 1)) {
     rows.interleaved_bits = detail::bits_to_count(
         std::min<std::int64_t>(rows.axes.extents[0], detail::max_interleaved));
   }
   const int pack = pack_bytes / size_of(operands[0].dtype);
-  rows.member_bits = detail::member_bits_for(ceil_div(rows.width, pack), rows.interleaved());
+  rows.member_bits = detail::member_bits_for(ceil_div(rows.width, pack), rows.interleaved(),
+                                             needs.packs_per_member);
 
   const bool aligned = detail::every_row_is_aligned(rows, pack);
   if (detail::suits_packs(rows) && (aligned || !needs.fixed_columns)) {

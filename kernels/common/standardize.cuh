@@ -202,9 +202,12 @@ class Standardize {
     if (!fit(x, affine) || !alike(x, y)) return cudaErrorInvalidValue;
     return dispatch_floating(x.dtype, [&]<class T>(T) {
       if (x.size() == 0) return cudaSuccess;
-      return launch_rows(
-          standardize_rows<T, centered>, stream, plan_rows({x, y}, x.rank - 1, {pack_bytes}),
-          Parameters<const T, centered>(affine), eps, static_cast<Moments<Compute<T>>*>(state));
+      // Packs that followed an unaligned row would straddle those of the parameters.
+      const auto rows =
+          plan_rows({x, y}, x.rank - 1, {.bytes_per_turn = pack_bytes, .fixed_columns = true});
+      return launch_rows(standardize_rows<T, centered>, stream, rows,
+                         Parameters<const T, centered>(affine), eps,
+                         static_cast<Moments<Compute<T>>*>(state));
     });
   }
 
@@ -243,9 +246,11 @@ class Standardize {
 
   static int sums_per_turn(DType dtype) { return parameters * pack_bytes / size_of(dtype); }
 
-  /// Its grid and turns depend on the shape and dtype alone.
+  /// There are few teams, so each is wide. The grid and turns depend on the shape and dtype alone.
   static Rows<3> plan_backward(const View& x, const View& dy, const View& dx) {
-    Rows<3> rows = plan_rows({x, dy, dx}, x.rank - 1, {.fixed_columns = true});
+    Rows<3> rows =
+        plan_rows({x, dy, dx}, x.rank - 1,
+                  {.fixed_columns = true, .may_interleave = false, .packs_per_member = 1});
     set_grid(rows, ceil_div(rows.axes.count, rows_per_team),
              2 * pack_bytes + sums_per_turn(x.dtype) * compute_size(x.dtype));
     return rows;
