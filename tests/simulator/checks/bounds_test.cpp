@@ -1,0 +1,72 @@
+#include <gmock/gmock.h>
+
+#include "tests/simulator/exec/rig.hpp"
+
+namespace wf::sim::test {
+namespace {
+
+using testing::HasSubstr;
+constexpr FaultKind out_of_bounds = FaultKind::out_of_bounds;
+
+TEST(Bounds, NamesTheBufferOffsetAndThread) {
+  EXPECT_EQ(expect_twins(out_of_bounds, "st.global.u32 [%my_out+<<3844||3840>>], 1; // fault",
+                         {.blocks = 2}),
+            "4-byte store at byte 4096 of 'out' (4096 bytes) is past its end\n"
+            "  in k at test.cu:1, block 1, thread 31");
+}
+
+TEST(Bounds, CatchesOneLaneOfAnyPattern) {
+  expect_twins(out_of_bounds, "ld.global.u32 %r0, [%my_in+<<-4||0>>]; // fault");
+  expect_twins(out_of_bounds, "ld.global.u8 %r0, [%in+<<4096||4095>>]; // fault");
+  expect_twins(out_of_bounds, R"(
+      xor.b32 %r0, %t, 9; mad.wide.u32 %rd0, %r0, 132, %out;
+      red.global.add.u32 [%rd0+<<4||0>>], 1; // fault)");
+  expect_twins(out_of_bounds, R"(
+      setp.eq.u32 %p0, %t, 13; selp.u64 %rd0, <<0x100000000||0>>, 0, %p0; add.u64 %rd0, %rd0, %my_in;
+      ld.global.u32 %r0, [%rd0]; // fault)");
+}
+
+TEST(Bounds, AnIdleLanesAddressDoesNotCount) {
+  expect_twins(out_of_bounds, R"(
+      setp.ge.u32 %p0, %t, <<4||5>>;
+      @%p0 ld.global.u32 %r0, [%my_in+-20]; // fault)");
+}
+
+TEST(Bounds, OneSharedArrayDoesNotRunIntoTheNext) {
+  EXPECT_THAT(expect_twins(out_of_bounds, R"(
+      .shared .align 4 .b8 next[64]; st.shared.u32 [next], 1;
+      st.shared.u32 [%my_tile+<<900||896>>], 1; // fault)"),
+              HasSubstr("shared array 'tile'"));
+  expect_twins(out_of_bounds, "st.shared.u32 [rest+<<40||36>>], 1; // fault",
+               {.module = ".extern .shared .align 4 .b8 rest[];", .dynamic_shared_bytes = 40});
+}
+
+TEST(Bounds, LocalArraysAndParametersEnd) {
+  expect_twins(out_of_bounds, R"(
+      .local .align 4 .b8 depot[20]; rem.u32 %r0, %t, <<6||5>>; mad.wide.u32 %rd0, %r0, 4, depot;
+      st.local.u32 [%rd0], 1; // fault)");
+  expect_twins(out_of_bounds, "mov.u64 %rd0, fresh; ld.param.u32 %r0, [%rd0+<<8||4>>]; // fault");
+}
+
+TEST(Bounds, NullAndReadOnlyMemoryAreOut) {
+  EXPECT_THAT(
+      expect_twins(out_of_bounds, "mov.u64 %rd0, <<0||%in>>; ld.u32 %r0, [%rd0+8]; // fault"),
+      HasSubstr("null pointer"));
+  EXPECT_THAT(
+      expect_twins(out_of_bounds,
+                   "cvta.const.u64 %rd0, c; <<st.u32 [%rd0], 1||ld.u32 %r0, [%rd0]>>; // fault",
+                   {.module = ".const .u32 c = 3;"}),
+      HasSubstr("read-only"));
+}
+
+TEST(Alignment, AnAccessIsAlignedToItsWholeSize) {
+  expect_twins(FaultKind::misaligned, R"(
+      mad.wide.u32 %rd0, %t, 16, %in;
+      ld.global.v4.u32 {%r0, %r1, %r2, %r3}, [%rd0+<<8||16>>]; // fault)");
+  expect_twins(FaultKind::misaligned, R"(
+      mad.lo.u32 %r0, %t, <<6||8>>, tile;
+      st.shared.u32 [%r0], 1; // fault)");
+}
+
+}  // namespace
+}  // namespace wf::sim::test

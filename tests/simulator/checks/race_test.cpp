@@ -1,0 +1,187 @@
+#include <gmock/gmock.h>
+
+#include "tests/simulator/exec/rig.hpp"
+
+namespace wf::sim::test {
+namespace {
+
+using testing::HasSubstr;
+constexpr FaultKind race = FaultKind::race;
+
+TEST(Race, NamesBothSides) {
+  EXPECT_EQ(
+      expect_twins(race, R"(st.shared.u32 [%my_tile], %t; // fault
+                                  <<||bar.sync 0;>>
+                                  ld.shared.u32 %r0, [tile+132]; // fault)",
+                   {.threads = 64}),
+      "store of byte 132 of shared array 'tile' (1024 bytes) is not ordered with another warp's "
+      "load\n  in k at test.cu:1, block 0, thread 33\n"
+      "  the other load is at test.cu:3, by block 0, thread 0");
+}
+
+TEST(Race, ReusedScratchNeedsASecondBarrier) {
+  expect_twins(race, R"(
+      setp.eq.u32 %p0, %t, 0; @%p0 st.shared.u32 [tile], 1; bar.sync 0;
+      ld.shared.u32 %r0, [tile]; // fault
+      <<||bar.sync 0;>>
+      @%p0 st.shared.u32 [tile], 2; // fault)",
+               {.threads = 96});
+}
+
+TEST(Race, ASyncwarpOrdersOnlyItsLanes) {
+  expect_twins(race, R"(
+      st.shared.u32 [%my_tile], %t; // fault
+      and.b32 %r0, %t, 24; shl.b32 %r1, 255, %r0; bar.warp.sync %r1;
+      xor.b32 %r2, %my_tile, <<32||16>>; ld.shared.u32 %r3, [%r2]; // fault)");
+}
+
+TEST(Race, AShuffleWaitsForLoadsButDoesNotPublishStores) {
+  expect_twins(race, R"(
+      xor.b32 %r2, %my_tile, 4; <<st.shared.u32 [%r2], %t||ld.shared.u32 %r0, [%r2]>>; // fault
+      shfl.sync.bfly.b32 %r1, %r0, 1, 31, -1;
+      <<ld.shared.u32 %r0, [%my_tile]||st.shared.u32 [%my_tile], %t>>; // fault)");
+}
+
+TEST(Race, AnInPlaceShiftAcrossBlocksIsOne) {
+  expect_twins(race, R"(
+      ld.global.u32 %r0, [%my_in+<<4||0>>]; // fault
+      bar.sync 0;
+      st.global.u32 [%my_in], 5; // fault)",
+               {.blocks = 2});
+}
+
+TEST(Race, NeighboursMayShareAWord) {
+  expect_twins(race, R"(
+      mad.wide.u32 %rd0, %g, 2, %out; add.u32 %r0, %g, 1;
+      st.global.u16 [%rd0], %r0; // fault
+      st.global.u8 [%rd0+<<2||1>>], 99; // fault)",
+               {.blocks = 2, .threads = 33});
+}
+
+TEST(Race, StoresOfOneValueAreOnlyANote) {
+  const std::string body = "st.global.u32 [%out], <<%b||7>>; // fault\nld.global.u32 %r0, [%out];";
+  expect_twins(race, body, {.blocks = 3, .threads = 64});
+  Rig rig("st.global.u32 [%out], 7;");
+  ASSERT_FALSE(rig.run());
+  EXPECT_THAT(rig.machine.notes(), testing::ElementsAre(HasSubstr("same value to 'out'")));
+}
+
+TEST(Race, ALostUpdateIsOneThoughAllStoreTheSame) {
+  expect_twins(race,
+               "<<ld.global.u32 %r0, [%out]; add.u32 %r0, %r0, 1; st.global.u32 [%out], %r0"
+               "||red.global.add.u32 [%out], 1>>; // fault");
+}
+
+TEST(Race, AtomicsNeedBarriersAroundThem) {
+  const Scene scene{.threads = 64};
+  expect_twins(race, R"(
+      st.shared.u32 [%my_tile], 0; // fault
+      <<||bar.sync 0;>>
+      red.shared.add.u32 [tile], 1; // fault)",
+               scene);
+  expect_twins(race, R"(
+      st.shared.u32 [%my_tile], 0; bar.sync 0;
+      red.shared.max.u32 [tile], %t; // fault
+      <<||bar.sync 0;>>
+      ld.shared.u32 %r0, [tile]; // fault)",
+               scene);
+}
+
+TEST(Race, APlainLoadMayGuessForAnAtomic) {
+  expect_twins(race, R"(
+      ld.global.u32 %r0, [%out]; setp.gt.u32 %p0, %g, %r0; // fault
+      @%p0 red.global.<<add||max>>.u32 [%out], %g; // fault)",
+               {.blocks = 2});
+  expect_clean(R"(
+      ld.global.u32 %r0, [%out]; add.u64 %rd0, %out, 0;
+    again:
+      add.u32 %r1, %r0, 1; atom.cas.b32 %r2, [%rd0], %r0, %r1;
+      setp.ne.u32 %p0, %r2, %r0; mov.u32 %r0, %r2; @%p0 bra again;)",
+               {.blocks = 2, .threads = 64});
+}
+
+TEST(Race, VolatileAccessesDoNotRace) {
+  expect_twins(race, R"(
+      st.<<||volatile.>>shared.u32 [%my_tile], %t; // fault
+      ld.volatile.shared.u32 %r0, [%my_tile+4]; // fault)");
+}
+
+TEST(Race, ABlockScopedAtomicRacesWithOtherBlocks) {
+  EXPECT_THAT(expect_twins(race, "red.relaxed.<<cta||gpu>>.global.add.u32 [%out], 1; // fault",
+                           {.blocks = 2}),
+              HasSubstr("scoped to its block"));
+}
+
+/// Every thread stores, thread 0 counts its block in, and the last block reads everything.
+std::string last_block_collects(const std::string& before_count) {
+  return R"(
+      st.global.u32 [%my_fresh], %g; // fault
+      setp.eq.u32 %p0, %t, 0; )" +
+         before_count + R"(
+      @%p0 atom.global.inc.u32 %r0, [%out], 99; setp.eq.and.u32 %p1, %r0, 3, %p0;
+      bar.red.or.pred %p2, 0, %p1; @!%p2 ret;
+      mad.wide.u32 %rd0, %t, 16, %fresh; ld.global.v4.u32 {%r1, %r2, %r3, %r4}, [%rd0]; // fault
+      @%p0 st.global.u32 [%out], 0;)";
+}
+
+TEST(Race, TheLastBlockNeedsAFenceAndABarrierBeforeTheCount) {
+  const Scene scene{.blocks = 4, .threads = 64};
+  expect_twins(race, last_block_collects("bar.sync 0; <<||@%p0 membar.gl;>>"), scene);
+  expect_twins(race, last_block_collects("membar.gl; <<||bar.sync 0;>>"), scene);
+  expect_twins(race, last_block_collects("bar.sync 0; membar.<<cta||gl>>;"), scene);
+}
+
+TEST(Race, AFlagPublishesWhatCameBeforeItsFence) {
+  expect_twins(race, R"(
+      setp.eq.u32 %p0, %b, 0; @%p0 bra wait;
+      <<membar.gl;||>> st.global.u32 [%fresh], 5; <<||membar.gl;>> // fault
+      st.volatile.global.u32 [%out], 1; ret;
+    wait:
+      ld.volatile.global.u32 %r0, [%out]; setp.eq.u32 %p1, %r0, 0; @%p1 bra wait;
+      ld.global.u32 %r1, [%fresh]; // fault
+      st.global.u32 [%out], 0;)",
+               {.blocks = 2, .threads = 1});
+}
+
+TEST(Race, ANamedBarrierOrdersOnlyItsWarps) {
+  expect_twins(race, R"(
+      st.shared.u32 [%my_tile], %t; // fault
+      shr.u32 %r0, %warp, 1; add.u32 %r0, %r0, 1; and.b32 %r1, %warp, 1; setp.eq.u32 %p0, %r1, 0;
+      @%p0 bar.arrive %r0, 64; @%p0 ret; bar.sync %r0, 64;
+      xor.b32 %r2, %my_tile, <<384||128>>; ld.shared.u32 %r3, [%r2]; // fault)",
+               {.threads = 128});
+}
+
+TEST(Race, AnMbarrierOrdersOnceItsPhaseIsOver) {
+  expect_twins(race, R"(
+      .shared .align 8 .b64 bar; setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [bar], 64;
+      bar.sync 0;
+      st.shared.u32 [%my_tile], %t; // fault
+      mbarrier.arrive.shared.b64 %rd0, [bar];
+    wait:
+      mbarrier.test_wait.shared.b64 %p1, [bar], %rd0; <<||@!%p1 bra wait;>>
+      xor.b32 %r2, %my_tile, 128; ld.shared.u32 %r3, [%r2]; // fault)",
+               {.threads = 64});
+}
+
+TEST(Race, AnAsyncCopyLandsOnlyAtItsWait) {
+  const std::string copy = "cp.async.ca.shared.global [%my_tile], [%my_in], 4; // fault\n";
+  expect_twins(race, copy + R"(cp.async.commit_group; cp.async.commit_group;
+      cp.async.wait_group <<2||1>>; bar.sync 0;
+      ld.shared.u32 %r0, [%my_tile]; // fault)");
+  expect_twins(race, copy + R"(<<bar.sync 0; cp.async.wait_all||cp.async.wait_all; bar.sync 0>>;
+      xor.b32 %r2, %my_tile, 4; ld.shared.u32 %r0, [%r2]; // fault)");
+}
+
+TEST(Race, LaunchesAndBlocksForgetEachOther) {
+  Rig rig(R"(xor.b32 %r0, %t, %b; mad.lo.u32 %r1, %r0, 4, tile; st.shared.u32 [%r1], %t;
+             ld.global.u32 %r2, [%in]; xor.b32 %r2, %r2, %g; mad.wide.u32 %rd0, %r2, 4, %out;
+             st.global.u32 [%rd0], %g;)",
+          {.blocks = 4, .threads = 64});
+  ASSERT_FALSE(rig.run());
+  rig.in += 4 * 255;
+  EXPECT_FALSE(rig.run());
+}
+
+}  // namespace
+}  // namespace wf::sim::test

@@ -1,0 +1,2 @@
+warpfuzz_test(engine_test SOURCES *.cpp ../memory/*.cpp ../checks/*.cpp
+  LIBRARIES warpfuzz::simulator)
