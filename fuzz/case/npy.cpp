@@ -38,6 +38,8 @@ Json parse_header(std::string_view header) {
   return Json::parse(text);
 }
 
+}  // namespace
+
 Tensor parse_npy(std::string_view bytes) {
   if (bytes.size() < 12 || !bytes.starts_with(magic)) throw JsonError("not a NumPy .npy file");
   const std::size_t length_size = bytes[magic.size()] == 1 ? 2 : 4;
@@ -73,8 +75,6 @@ Tensor parse_npy(std::string_view bytes) {
   }
   return tensor;
 }
-
-}  // namespace
 
 Tensor read_npy(const std::filesystem::path& path) {
   try {

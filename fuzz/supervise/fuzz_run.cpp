@@ -144,6 +144,7 @@ class Run {
       options_.progress(so_far);
     }
     report_ = with_jobs(clock.seconds());
+    if (!options_.keep_going) return;
     for (Found& found : found_) {
       Finding& finding = found.failure.finding;
       for (const Job& job : jobs_) finding.duplicates += job.state().count_of(finding.signature());

@@ -16,3 +16,8 @@ list(FILTER engine EXCLUDE REGEX "/checks/(launch_limits|stream_order)")
 warpfuzz_parser_fuzzer(ptx_fuzzer ${engine})
 target_include_directories(ptx_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/simulator/include)
 target_compile_options(ptx_fuzzer PRIVATE -fno-strict-aliasing -Wno-psabi)
+
+file(GLOB reader ${PROJECT_SOURCE_DIR}/fuzz/io/*.cpp ${PROJECT_SOURCE_DIR}/fuzz/case/*.cpp)
+warpfuzz_parser_fuzzer(case_file_fuzzer ${reader})
+target_include_directories(case_file_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/fuzz/include)
+target_link_libraries(case_file_fuzzer PRIVATE warpfuzz::numerics)
