@@ -18,11 +18,11 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-/// An ordinary program is checked only for what would crash it or corrupt its memory: a report of
-/// other undefined behaviour in host code would stand in the way of its kernels.
+/// An ordinary program is checked only for what would crash it or corrupt its memory. Its other
+/// undefined behaviour in host code does what it does under nvcc's default of no optimization.
 constexpr std::string_view ordinary_flags =
-    "-fsanitize=address,-fsanitize=integer-divide-by-zero,-fno-sanitize-recover=all,"
-    "-fno-omit-frame-pointer,-fno-optimize-sibling-calls,-gline-tables-only";
+    "-fsanitize=address,-fsanitize=integer-divide-by-zero,-fno-sanitize-recover=all,-fwrapv,"
+    "-fno-strict-aliasing,-fno-omit-frame-pointer,-fno-optimize-sibling-calls,-gline-tables-only";
 
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());

@@ -1,10 +1,14 @@
 #include "simulator/runtime/host_place.hpp"
 
-#include <algorithm>
+#include <dlfcn.h>
+#include <execinfo.h>
+
 #include <array>
 #include <cstdlib>
 #include <cstring>
-#include <string_view>
+#include <span>
+
+#include "simulator/exec/places.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizers' public interface
 extern "C" [[gnu::weak]] void __sanitizer_symbolize_pc(const void* pc, const char* format,
@@ -13,10 +17,14 @@ extern "C" [[gnu::weak]] void __sanitizer_symbolize_pc(const void* pc, const cha
 namespace wf::sim {
 namespace {
 
-bool is_users(std::string_view file) {
-  constexpr std::array foreign{"/cuda_runtime.h", "/cccl/", "/include/c++/", ".cudafe1."};
-  return std::ranges::none_of(
-      foreign, [&](const char* part) { return file.find(part) != std::string_view::npos; });
+bool is_users(const std::string& file) {
+  return !is_library_file(file) && file.find(".cudafe1.") == std::string::npos;
+}
+
+const void* object_of(const void* address) {
+  Dl_info info{};
+  dladdr(address, &info);
+  return info.dli_fbase;
 }
 
 }  // namespace
@@ -32,6 +40,16 @@ Place host_place(const void* return_address) {
     if (line > 0 && is_users(colon + 1)) return {colon + 1, line};
   }
   return {};
+}
+
+Place calling_place(const void* return_address) {
+  Place place = host_place(return_address);
+  if (place.line != 0 || !__sanitizer_symbolize_pc) return place;
+  std::array<void*, 64> stack{};
+  for (const void* frame : std::span(stack).first(backtrace(stack.data(), stack.size()))) {
+    if (place.line == 0 && object_of(frame) == object_of(return_address)) place = host_place(frame);
+  }
+  return place;
 }
 
 }  // namespace wf::sim

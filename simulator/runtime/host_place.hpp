@@ -11,4 +11,7 @@ namespace wf::sim {
 /// program with a sanitizer's runtime, whose symbolizer this asks, so it is for reports alone.
 Place host_place(const void* return_address);
 
+/// The same for a call that is still being served, and so also through libraries such as Thrust.
+Place calling_place(const void* return_address);
+
 }  // namespace wf::sim

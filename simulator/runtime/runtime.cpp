@@ -96,13 +96,20 @@ void Runtime::reset_device() {
 void Runtime::deliver() {
   if (standalone_) standalone_->noted(machine.notes());
   if (!machine.fault() || std::exchange(fault_delivered_, true)) return;
-  if (standalone_) Standalone::fail(*machine.fault());
+  if (standalone_) {
+    Fault fault = *machine.fault();
+    if (is_library_file(fault.place.file)) {
+      const Place caller = calling_place(call.return_address);
+      if (caller.line != 0) fault.message += "\n  launched by the library call" + at(caller);
+    }
+    Standalone::fail(fault);
+  }
   if (on_fault_) on_fault_(*machine.fault());
 }
 
 void Runtime::report(Fault fault) {
   if (machine.fault()) return;
-  if (fault.place.line == 0) fault.place = host_place(call.return_address);
+  if (fault.place.line == 0) fault.place = calling_place(call.return_address);
   machine.report(std::move(fault));
   deliver();
 }
@@ -168,7 +175,7 @@ cudaError_t Runtime::fail_call() {
   }
   if (standalone_) {
     machine.note(fmt::format("{} returned {}{}", call.name, cudaGetErrorName(last_error),
-                             at(host_place(call.return_address))));
+                             at(calling_place(call.return_address))));
     deliver();
   }
   return last_error;

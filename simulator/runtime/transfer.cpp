@@ -94,7 +94,7 @@ void check_result(Runtime& runtime, std::uint64_t address, std::size_t bytes) {
   if (!undefined) return;
   Fault fault = memory.explain_undefined(*undefined);
   fault.message += fmt::format("\n{}{} copies it to the host", runtime.call.name,
-                               at(host_place(runtime.call.return_address)));
+                               at(calling_place(runtime.call.return_address)));
   runtime.report(std::move(fault));
 }
 

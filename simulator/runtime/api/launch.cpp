@@ -27,7 +27,7 @@ std::string describe(dim3 size) {
 
 [[noreturn]] void refuse(Runtime& runtime, const KernelInfo& kernel, const LaunchShape& shape,
                          const Refusal& refusal) {
-  const Place call = host_place(runtime.call.return_address);
+  const Place call = calling_place(runtime.call.return_address);
   runtime.report(
       {FaultKind::invalid_launch,
        fmt::format("{}<<<{}, {}, {}>>> does not run: {}", kernel.pretty_name, describe(shape.grid),
