@@ -42,22 +42,28 @@ void PreparedCase::generate(std::span<const std::uint8_t> choices,
     if (find(test_.inputs, name) == nullptr) separate(test_.inputs, on);
   }
 
-  const bool gradients = draw.chance(variant_.backward != nullptr ? 96 : 0);
+  // A gradient past an inf or NaN cannot be judged, so incoming ones are mostly moderate.
+  enum Incoming : std::uint8_t { none, moderate, any };
+  const int possible = variant_.backward != nullptr ? 1 : 0;
+  const std::size_t incoming = draw.weighted({4, 78 * possible, 18 * possible});
+  const bool gradients = incoming != none;
   oracle_.forward(target_.reference, test_, gradients || !test_.grad_outputs.empty());
   for (const auto& [name, dtype, shape] : oracle_.outputs()) {
     draw_layout(draw, test_.outputs, name, dtype, shape);
   }
-  if (gradients && !oracle_.rejection()) draw_results(draw);
+  if (gradients && !oracle_.rejection()) {
+    draw_results(draw, incoming == moderate ? Values{-1e4, 1e4} : Values{});
+  }
   if (draw.choices().size() > max_choices) throw Discarded("the generator makes too many choices");
   test_.choices = draw.choices();
   test_.patterns = draw.patterns();
   if (has_backward()) oracle_.backward(test_.grad_outputs);
 }
 
-void PreparedCase::draw_results(Draw& draw) {
+void PreparedCase::draw_results(Draw& draw, const Values& incoming) {
   for (const auto& [name, dtype, shape] : oracle_.outputs()) {
     if (is_floating(dtype) && find(test_.grad_outputs, name) == nullptr) {
-      test_.grad_outputs.push_back({name, draw.tensor(dtype, shape)});
+      test_.grad_outputs.push_back({name, draw.tensor(dtype, shape, incoming)});
     }
   }
   for (const auto& [name, on] : test_.grads.aliases) separate(test_.grad_outputs, on);

@@ -31,7 +31,7 @@ class PreparedCase {
   }
 
  private:
-  void draw_results(Draw& draw);
+  void draw_results(Draw& draw, const Values& incoming);
   void refit_results();
   void check_placements() const;
 

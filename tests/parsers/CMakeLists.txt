@@ -21,3 +21,6 @@ file(GLOB reader ${PROJECT_SOURCE_DIR}/fuzz/io/*.cpp ${PROJECT_SOURCE_DIR}/fuzz/
 warpfuzz_parser_fuzzer(case_file_fuzzer ${reader})
 target_include_directories(case_file_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/fuzz/include)
 target_link_libraries(case_file_fuzzer PRIVATE warpfuzz::numerics)
+# RapidJSON 1.1 adds to a null pointer whenever one of its stacks first grows.
+list(FILTER reader INCLUDE REGEX "json_(parse|print)")
+set_source_files_properties(${reader} PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
