@@ -50,8 +50,8 @@ struct Attention {
     return sum;
   }
 
-  /// Sets the unnormalized weight of each key, and returns their total.
-  Real weigh(const Query& query, std::vector<Real>& weights) const {
+  /// Sets `weights` to the softmax of the query's scores.
+  void weigh(const Query& query, std::vector<Real>& weights) const {
     weights.resize(query.keys.length);
     Real peak = -std::numeric_limits<double>::infinity();
     for (std::int64_t j = 0; j < query.keys.length; ++j) {
@@ -63,7 +63,7 @@ struct Attention {
       weight = exp(weight - peak);
       total += weight;
     }
-    return total;
+    for (Real& weight : weights) weight /= total;
   }
 
   bool causal;
@@ -88,13 +88,16 @@ void varlen_attention(Host& host) {
   y.fill(0);
   std::vector<Real> weights;
   for (const Query& query : in.queries()) {
-    const Real total = in.weigh(query, weights);
+    in.weigh(query, weights);
+    // A kernel may add up values before it normalizes, so the sum is taken at that greater scale.
+    const Real count = query.keys.length;
+    for (Real& weight : weights) weight *= count;
     for (std::int64_t d = 0; d < in.width; ++d) {
       Real sum;
       for (std::int64_t j = 0; j < query.keys.length; ++j) {
         sum += weights[j] * in.v[query.keys[j] + d];
       }
-      y[query.first + d] = sum / total;
+      y[query.first + d] = sum / count;
     }
   }
 }
@@ -108,12 +111,11 @@ void varlen_attention_backward(Host& host) {
 
   std::vector<Real> weights;
   for (const Query& query : in.queries()) {
-    const Real total = in.weigh(query, weights);
+    in.weigh(query, weights);
     const Real along = in.dot(dy, query.first, y, query.first);
     for (std::int64_t j = 0; j < query.keys.length; ++j) {
       const std::int64_t key = query.keys[j];
-      const Real dscore =
-          weights[j] / total * (in.dot(dy, query.first, in.v, key) - along) * in.scale;
+      const Real dscore = weights[j] * (in.dot(dy, query.first, in.v, key) - along) * in.scale;
       for (std::int64_t d = 0; d < in.width; ++d) {
         dq[query.first + d] += dscore * in.k[key + d];
         dk[key + d] += dscore * in.q[query.first + d];

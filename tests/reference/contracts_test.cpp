@@ -90,6 +90,21 @@ TEST(Contracts, AMaskedKeyTakesNoPart) {
   EXPECT_EQ(trial.value(7), inf);
 }
 
+TEST(Contracts, AttentionAllowsForTheOverflowsOfItsUsualFormulas) {
+  const auto attend = [](const Numbers& k, const Numbers& v) {
+    return run("varlen_attention", Case{}
+                                       .input("q", ones({1, 1, 1}))
+                                       .input("k", {float32, {2, 1, 1}, k})
+                                       .input("v", {float32, {2, 1, 1}, v})
+                                       .input("q_offsets", integers({0, 1}))
+                                       .input("k_offsets", integers({0, 2})));
+  };
+  EXPECT_FALSE(attend({0, 0}, {3e38, 3e38}).judged());
+  Trial faint_key = attend({0, -60}, {1, 3e38});
+  EXPECT_TRUE(faint_key.judged());
+  EXPECT_TRUE(std::isnan(faint_key.backward({2}).oracle.gradient_bounds("k").allowances.value(0)));
+}
+
 TEST(Contracts, TheGradientOfAZeroVectorMayNotBeNan) {
   for (const auto& [name, dy] : {std::pair{"l2_normalize", Numbers{1, 1}}, {"p_norm", {1}}}) {
     EXPECT_FALSE(
