@@ -1,85 +1,10 @@
 // embedding_bag backward. A counting sort groups the uses of each row, and a team for each row then
 // adds them up in registers. So halves are rounded once without a float32 copy of the table, each
 // row is written once, and no float atomic flushes a subnormal gradient.
-#include "kernels/embedding_bag/bags.cuh"
+#include "kernels/embedding_bag/groups.cuh"
 
 namespace wf::kernels {
 namespace {
-
-struct alignas(16) Use {
-  std::int64_t position;
-  std::int64_t bag;
-};
-
-/// The uses of one row are the `count` before `end`.
-struct alignas(16) Group {
-  unsigned long long count;
-  unsigned long long end;
-};
-
-struct Workspace {
-  Workspace(const Bags& bags, void* memory)
-      : groups(static_cast<Group*>(memory)),
-        allotted(&groups[bags.rows].end),
-        uses(reinterpret_cast<Use*>(groups + bags.rows + 1)) {}
-
-  Group* groups;  ///< One for each row, and one that holds `allotted`.
-  unsigned long long* allotted;
-  Use* uses;
-};
-
-enum Step : int { clear, count, allot, place };
-
-/// Gives each group room in `uses`, with one atomic a warp. Their order does not matter, so this
-/// needs no scan over the whole table. All 32 lanes must call it.
-__device__ void allot_group(const Workspace& work, std::int64_t row, std::int64_t rows) {
-  const int lane = threadIdx.x % warp_size;
-  const unsigned long long own = row < rows ? work.groups[row].count : 0;
-  unsigned long long through = own;
-#pragma unroll
-  for (int distance = 1; distance < warp_size; distance *= 2) {
-    const unsigned long long before = __shfl_up_sync(all_lanes, through, distance);
-    if (lane >= distance) through += before;
-  }
-  unsigned long long base = 0;
-  if (lane == warp_size - 1) base = atomicAdd(work.allotted, through);
-  base = __shfl_sync(all_lanes, base, warp_size - 1);
-  if (row < rows) work.groups[row].end = base + through - own;
-}
-
-/// Runs the steps from `first` to `last`, with a thread for each row and for each position. Every
-/// step needs the one before it to be complete, so only a single block can run more than one.
-__global__ void __launch_bounds__(full_block)
-    group_uses(Bags bags, Workspace work, Step first, Step last) {
-  const std::int64_t thread = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  const std::int64_t row = thread < bags.segments.items ? bags.indices[thread] : bags.padding;
-  const auto begins = [&](Step step) {
-    if (step < first || step > last) return false;
-    if (step > first) __syncthreads();
-    return true;
-  };
-
-  if (begins(clear) && thread <= bags.rows) work.groups[thread] = {};
-  if (begins(count) && row != bags.padding) atomicAdd(&work.groups[row].count, 1);
-  if (begins(allot)) allot_group(work, thread, bags.rows);
-  if (begins(place) && row != bags.padding) {
-    work.uses[atomicAdd(&work.groups[row].end, 1)] = {thread, bags.segments.holding(thread)};
-  }
-}
-
-void launch_group_uses(const Bags& bags, const Workspace& work, cudaStream_t stream) {
-  const std::int64_t rows = bags.rows + 1;
-  const std::int64_t uses = bags.segments.items;
-  if (std::max(rows, uses) <= full_block) {
-    group_uses<<<1, block_for(std::max(rows, uses)), 0, stream>>>(bags, work, clear, place);
-    return;
-  }
-  for (const Step step : {clear, count, allot, place}) {
-    const std::int64_t threads = step == clear || step == allot ? rows : uses;
-    if (threads == 0) continue;
-    group_uses<<<grid_for(threads), block_for(threads), 0, stream>>>(bags, work, step, step);
-  }
-}
 
 /// What one use of a row passes back to it.
 template <class T>
@@ -103,25 +28,108 @@ struct UseGradient {
   const std::int64_t* record;
 };
 
+/// A row that most indices name would keep one block busy long after the rest. So the sorted uses
+/// are cut into runs, and those that lie within one group are summed first, all over the device.
+constexpr std::int64_t run_length = 128;
+
+/// The whole runs within a group.
+__device__ Range runs_in(Range uses) {
+  const std::int64_t first = ceil_div(uses.begin, run_length);
+  return {first, max(first, uses.end / run_length)};
+}
+
+template <class T>
+struct RowGradient {
+  /// Scaling each term, not the total, keeps a mean of huge gradients from overflowing.
+  __device__ Compute<T> scale(Range uses) const {
+    return by_frequency ? 1 / static_cast<Compute<T>>(uses.size()) : 1;
+  }
+
+  __device__ void add_use(std::int64_t use, Compute<T> scale, Span columns,
+                          Values<T>& total) const {
+    const Values<T> term = use_gradient(groups.uses[use], columns);
+    total = tabulate<T>([&](int k) { return total[k] + scale * term[k]; });
+  }
+
+  __device__ Compute<T>& run_sum(std::int64_t run, Span columns, int k) const {
+    return run_sums[run * columns.width + columns.index(k)];
+  }
+
+  Groups groups;
+  UseGradient<T> use_gradient;
+  bool by_frequency;
+  Compute<T>* run_sums;  ///< [runs, width]
+};
+
+/// A block of one warp for each tile of each run.
+template <class T>
+__global__ void sum_runs(Integers indices, Columns layout, unsigned tiles, RowGradient<T> in) {
+  const std::int64_t run = blockIdx.x / tiles;
+  const Range own{run * run_length, (run + 1) * run_length};
+  if (own.end > *in.groups.allotted) return;
+  const Range uses = in.groups[indices[in.groups.uses[own.begin].position]];
+  if (own.end > uses.end) return;
+
+  const Span columns = layout.from(std::int64_t{blockIdx.x % tiles} * layout.tile);
+  const Compute<T> scale = in.scale(uses);
+  const int slice = threadIdx.x / layout.lanes;
+  Values<T> total{};
+#pragma unroll 1
+  for (std::int64_t use = own.begin + slice; use < own.end; use += warp_size / layout.lanes) {
+    in.add_use(use, scale, columns, total);
+  }
+#pragma unroll
+  for (int k = 0; k < pack_size<T>; ++k) {
+    const Compute<T> sum = warp_reduce(total[k], Sum{}, warp_size, layout.lanes);
+    if (slice == 0 && columns.holds(k)) in.run_sum(run, columns, k) = sum;
+  }
+}
+
+/// A row's terms are its uses, but for each whole run that run's sum stands in their place.
 template <class T>
 __global__ void __launch_bounds__(full_block)
-    weight_gradient(SegmentTeams teams, Workspace work, UseGradient<T> gradient, bool by_frequency,
-                    Matrix<T> dweight) {
-  const auto uses_of = [&](std::int64_t row) {
-    const Group group = work.groups[row];
-    return Range{static_cast<std::int64_t>(group.end - group.count),
-                 static_cast<std::int64_t>(group.end)};
+    weight_gradient(SegmentTeams teams, RowGradient<T> in, Matrix<T> dweight) {
+  const auto terms_of = [&](std::int64_t row) {
+    const Range uses = in.groups[row];
+    return Range{uses.begin, uses.end - runs_in(uses).size() * (run_length - 1)};
   };
-  share_segments(teams, uses_of, [&](const Share& share) {
-    // Scaling each term, not the total, keeps a mean of huge gradients from overflowing.
-    const Compute<T> scale = by_frequency ? 1 / static_cast<Compute<T>>(share.items.size()) : 1;
+  share_segments(teams, terms_of, [&](const Share& share) {
+    const Range uses = share.items.size() > 0 ? in.groups[share.segment] : Range{};
+    const Range runs = runs_in(uses);
+    const Compute<T> scale = in.scale(uses);
+    const Span columns = share.columns;
     Values<T> total{};
-    share.for_each([&](std::int64_t use) {
-      const Values<T> term = gradient(work.uses[use], share.columns);
-      total = tabulate<T>([&](int k) { return total[k] + scale * term[k]; });
+    share.for_each([&](std::int64_t term) {
+      const std::int64_t nth = term - runs.begin * run_length;
+      if (nth < 0 || nth >= runs.size()) {
+        return in.add_use(nth < 0 ? term : term + runs.size() * (run_length - 1), scale, columns,
+                          total);
+      }
+#pragma unroll
+      for (int k = 0; k < pack_size<T>; ++k) {
+        if (columns.holds(k)) total[k] += in.run_sum(runs.begin + nth, columns, k);
+      }
     });
     dweight[share.segment].store(share.result(), share.reduce_each(total, Sum{}));
   });
+}
+
+template <class T>
+void launch_weight_gradient(const EmbeddingBag& op, const UseGradient<T>& use_gradient,
+                            const View& dweight, void* workspace, cudaStream_t stream) {
+  const Bags bags(op);
+  const std::int64_t uses = bags.segments.items;
+  void* const run_sums = static_cast<char*>(workspace) + Groups::bytes(bags.rows, uses);
+  const RowGradient<T> in{Groups(bags.rows, workspace), use_gradient, op.scale_grad_by_freq,
+                          static_cast<Compute<T>*>(run_sums)};
+  const SegmentTeams teams(dweight, bags.rows, uses);
+
+  launch_group_uses(bags, in.groups, stream);
+  if (uses >= run_length) {
+    sum_runs<T><<<grid_of(uses / run_length * teams.tiles), warp_size, 0, stream>>>(
+        bags.indices, teams.columns, teams.tiles, in);
+  }
+  weight_gradient<T><<<teams.grid, teams.block, 0, stream>>>(teams, in, Matrix<T>(dweight));
 }
 
 /// `columns.lanes` threads for each position take the dot product of its row and its bag's dy.
@@ -158,7 +166,9 @@ bool gradients_fit(const EmbeddingBag& op, const EmbeddingBagGradients& grads) {
 }  // namespace
 
 std::size_t embedding_bag_workspace_bytes(const EmbeddingBag& op) {
-  return (op.weight.shape[0] + 1) * sizeof(Group) + op.indices.size() * sizeof(Use);
+  const std::int64_t uses = op.indices.size();
+  return Groups::bytes(op.weight.shape[0], uses) +
+         uses / run_length * op.weight.shape[1] * compute_size(op.weight.dtype);
 }
 
 cudaError_t embedding_bag_backward(const EmbeddingBag& op, const View& dy,
@@ -168,13 +178,9 @@ cudaError_t embedding_bag_backward(const EmbeddingBag& op, const View& dy,
   return dispatch_floating(dy.dtype, [&]<class T>(T) {
     const Bags bags(op);
     if (grads.weight.size() > 0) {
-      const Workspace work(bags, workspace);
-      launch_group_uses(bags, work, stream);
-      const SegmentTeams teams(grads.weight, bags.rows, bags.segments.items);
-      const UseGradient<T> gradient{op.mode, Matrix<const T>(dy),
-                                    SampleWeights<T>(op.per_sample_weights), record};
-      weight_gradient<T><<<teams.grid, teams.block, 0, stream>>>(
-          teams, work, gradient, op.scale_grad_by_freq, Matrix<T>(grads.weight));
+      const UseGradient<T> use_gradient{op.mode, Matrix<const T>(dy),
+                                        SampleWeights<T>(op.per_sample_weights), record};
+      launch_weight_gradient(op, use_gradient, grads.weight, workspace, stream);
     }
     if (grads.per_sample_weights && bags.indices.size > 0) {
       const Columns columns(op.weight);
