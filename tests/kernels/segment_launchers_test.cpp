@@ -48,9 +48,10 @@ class SegmentTraffic : public SegmentLaunchers, public testing::WithParamInterfa
     const double ratio = traffic(launched, x_, 1) / (rows + 1.0 * results / length_);
     RecordProperty(pass, testing::PrintToString(ratio));
     EXPECT_GE(ratio, 1) << pass;
-    EXPECT_LE(ratio, 1.25) << pass;
+    EXPECT_LE(ratio, most_) << pass;
   }
 
+  double most_ = 1.25;
   const DType dtype_ = GetParam().dtype;
   const std::int64_t length_ = GetParam().length;
   const View x_ = zeros({segments * length_, GetParam().width}, dtype_);
@@ -60,6 +61,8 @@ class SegmentTraffic : public SegmentLaunchers, public testing::WithParamInterfa
 };
 
 TEST_P(SegmentTraffic, EmbeddingBag) {
+  // A gather pays for its indices on top of the fifth sector that an unaligned row costs.
+  if (x_.shape[1] * size_of(dtype_) % 16 != 0) most_ = 1.35;
   const EmbeddingBag op{.weight = x_,
                         .indices = ramp(x_.shape[0], 1),
                         .offsets = offsets_,
