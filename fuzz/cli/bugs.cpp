@@ -56,7 +56,8 @@ Exit find_bugs(const Arguments& arguments) {
   std::vector<std::string> missed;
   std::vector<std::vector<std::string>> rows{{"bug", "target", "kind", "seconds", "cases"}};
   for (const auto& [subject, kind] : bugs) {
-    options.until = kind;
+    // From outside a kernel, a fault shows only by what it does, so any kind counts.
+    if (!arguments.has("guards-only") && arguments.text("device") != "gpu") options.until = kind;
     const Report report = interrupted() ? Report{} : fuzz_showing_progress(subject, options);
     print_incidents(report, arguments);
     all += report;
@@ -67,6 +68,7 @@ Exit find_bugs(const Arguments& arguments) {
       row.insert(row.end(), {"MISSED", std::to_string(report.totals.cases)});
     } else {
       const Finding& finding = report.findings.front();
+      row.back() = name_of(finding.kind);
       row.insert(row.end(), {fmt::format("{:.2f}", *finding.seconds_to_find),
                              std::to_string(*finding.cases_to_find)});
     }

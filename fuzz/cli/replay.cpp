@@ -10,6 +10,7 @@
 #include "fuzz/cli/subjects.hpp"
 #include "fuzz/io/files.hpp"
 #include "fuzz/supervise/case_paths.hpp"
+#include "fuzz/supervise/compute_sanitizer.hpp"
 
 namespace wf::cli {
 namespace {
@@ -27,9 +28,11 @@ std::vector<fs::path> cases_in(const fs::path& operand, const Arguments& argumen
   return paths;
 }
 
-Report replay_file(Subjects& subjects, const fs::path& path) {
+Report replay_file(Subjects& subjects, const fs::path& path, const Arguments& arguments) {
   const Subject subject = subjects.for_case(path);
-  Replayed replayed = replay(subject, path);
+  Replayed replayed = arguments.has("compute-sanitizer")
+                          ? replay_under_compute_sanitizer(subject, path)
+                          : replay(subject, path);
   if (replayed.failure) {
     confirm_on_gpu(subject, *replayed.failure);
     replayed.report.findings.push_back(replayed.failure->finding);
@@ -59,7 +62,7 @@ Exit replay_all(const Arguments& arguments) {
   for (const std::string& operand : arguments.operands) {
     std::vector<fs::path> paths;
     add([&] { return paths = cases_in(operand, arguments), Report{}; });
-    for (const fs::path& path : paths) add([&] { return replay_file(subjects, path); });
+    for (const fs::path& path : paths) add([&] { return replay_file(subjects, path, arguments); });
   }
   if (all.totals.cases == 0 && status_of(all) == Exit::clean)
     all.unjudged.emplace_back("no case ran");
@@ -80,7 +83,10 @@ const bool registered = register_verb({
     .name = "replay",
     .operands = "PATH...",
     .summary = "run saved cases: case files, libFuzzer artifacts, or folders of either",
-    .options = {target_option, variant_option},
+    .options = {target_option,
+                variant_option,
+                {"compute-sanitizer", nullptr,
+                 "run on the GPU, under memcheck, racecheck and synccheck too"}},
     .run = replay_all,
 });
 

@@ -92,6 +92,7 @@ Subjects::Subjects(const Arguments& arguments, std::vector<std::string> worker_f
     if (option == "suppress" || option == "simulate" || (option == "device" && value == "gpu")) {
       replay_flags_.insert(replay_flags_.end(), {"--" + option, value});
     }
+    if (option == "compute-sanitizer") replay_flags_.emplace_back("--compute-sanitizer");
     if (option == "guards-only") {
       worker_flags_.emplace_back("--wf-unchecked");
       replay_flags_.emplace_back("--guards-only");
@@ -100,7 +101,8 @@ Subjects::Subjects(const Arguments& arguments, std::vector<std::string> worker_f
 }
 
 Subject Subjects::open(const std::string& target) const {
-  const std::string device = arguments_.text("device").value_or("auto");
+  const bool wants_gpu = arguments_.has("compute-sanitizer") && !arguments_.has("guards-only");
+  const std::string device = wants_gpu ? "gpu" : arguments_.text("device").value_or("auto");
   const auto& nvcc_flags = arguments_.nvcc_flags;
   Subject subject{.replay_words = {program_invocation_name, "replay"}};
   subject.server =

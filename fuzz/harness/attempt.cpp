@@ -36,6 +36,8 @@ bool is_environmental(cudaError_t error) {
   return error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion ||
          error == cudaErrorJitCompilerNotFound || error == cudaErrorInsufficientDriver ||
          error == cudaErrorNoDevice || error == cudaErrorDevicesUnavailable ||
+         error == cudaErrorSystemDriverMismatch || error == cudaErrorCallRequiresNewerDriver ||
+         error == cudaErrorJitCompilationDisabled || error == cudaErrorInvalidPtx ||
          error == cudaErrorMemoryAllocation || error == cudaErrorECCUncorrectable;
 }
 

@@ -34,7 +34,8 @@ void copy_element(void* to, const void* from, std::size_t width) {
 
 Buffer::Buffer(DeviceMemory& memory, std::string name, DType dtype, const Shape& shape,
                const Layout& layout, Poison poison)
-    : checker_(memory.checker()),
+    : memory_(memory),
+      checker_(memory.checker()),
       count_(element_count(shape)),
       width_(size_of(dtype)),
       red_zone_(memory.red_zone() / width_) {
@@ -116,7 +117,14 @@ Tensor Buffer::downloaded() const {
   return values;
 }
 
-void Buffer::upload(cudaStream_t stream) const {
+void Buffer::upload() const {
+  for (const Window& window : windows_) {
+    memory_.write(base_ + window.start * width_,
+                  {&before_[window.pictured_at * width_], window.count * width_});
+  }
+}
+
+void Buffer::upload_again(cudaStream_t stream) const {
   for (const Window& window : windows_) {
     cudaMemcpyAsync(base_ + window.start * width_, &before_[window.pictured_at * width_],
                     window.count * width_, cudaMemcpyHostToDevice, stream);
@@ -125,6 +133,7 @@ void Buffer::upload(cudaStream_t stream) const {
 
 void Buffer::forget() const {
   if (checker_ == nullptr) return;
+  memory_.settle();
   for (const Window& window : windows_) {
     checker_->forget(base_ + window.start * width_, window.count * width_);
   }
@@ -138,7 +147,7 @@ void Buffer::download(cudaStream_t stream) {
     const std::byte* device = base_ + window.start * width_;
     const std::size_t at = window.pictured_at * width_;
     const std::size_t bytes = window.count * width_;
-    cudaMemcpyAsync(&after_[at], device, bytes, cudaMemcpyDeviceToHost, stream);
+    memory_.read({&after_[at], bytes}, device, stream);
     if (checker_ != nullptr) all_defined &= checker_->byte_states(device, {&states_[at], bytes});
   }
   if (all_defined) states_.clear();
@@ -148,7 +157,14 @@ void Buffer::accept() { before_ = after_; }
 
 std::optional<Finding> Buffer::stray_change(bool writable) const {
   const std::int64_t pictured = std::ssize(before_) / width_;
-  if (writable ? slots_.empty() && pictured == count_ : before_ == after_) return std::nullopt;
+  const auto same = [&](std::int64_t from, std::int64_t to) {
+    return from == to ||
+           std::memcmp(&before_[from * width_], &after_[from * width_], (to - from) * width_) == 0;
+  };
+  const bool clean =
+      !writable ? same(0, pictured)
+                : slots_.empty() && same(0, first_slot_) && same(first_slot_ + count_, pictured);
+  if (clean) return std::nullopt;
 
   std::vector<std::int64_t> element_at(pictured, -1);
   for (std::int64_t i = count_; i-- > 0;) element_at[slot(i)] = i;

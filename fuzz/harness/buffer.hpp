@@ -26,7 +26,10 @@ class Buffer {
 
   /// Puts the elements into the picture.
   void set(const Tensor& values);
-  void upload(cudaStream_t stream) const;
+  /// The picture is on the device once the memory has settled.
+  void upload() const;
+  /// Gives the same values a producer on `stream`.
+  void upload_again(cudaStream_t stream) const;
   /// Tells the simulator that nothing is stored here yet.
   void forget() const;
 
@@ -61,6 +64,7 @@ class Buffer {
   [[nodiscard]] std::uint64_t bits_at(const std::vector<std::byte>& picture,
                                       std::int64_t slot) const;
 
+  DeviceMemory& memory_;
   sim::Simulator* checker_;
   DeviceTensor view_;
   std::int64_t count_;

@@ -7,11 +7,12 @@
 
 namespace wf {
 
-DeviceMemory::DeviceMemory(sim::Simulator* checker) : checker_(checker) {
+DeviceMemory::DeviceMemory(sim::Simulator* checker, bool bare) : checker_(checker) {
   for (cudaStream_t* stream : {&staging_, &launch_}) {
     const cudaError_t error = cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking);
     if (error != cudaSuccess) throw Unjudged(fmt::format("no GPU: {}", cudaGetErrorString(error)));
   }
+  if (checker == nullptr && !bare) pool_.emplace();
 }
 
 DeviceMemory::~DeviceMemory() {
@@ -21,6 +22,7 @@ DeviceMemory::~DeviceMemory() {
 }
 
 std::byte* DeviceMemory::allocate(std::size_t bytes, std::string_view name) {
+  if (std::byte* pooled = pool_ ? pool_->take(bytes) : nullptr) return pooled;
   void* pointer = nullptr;
   if (cudaMalloc(&pointer, bytes) == cudaErrorMemoryAllocation) {
     cudaGetLastError();
@@ -34,6 +36,31 @@ std::byte* DeviceMemory::allocate(std::size_t bytes, std::string_view name) {
 void DeviceMemory::release() {
   for (void* pointer : allocations_) cudaFree(pointer);
   allocations_.clear();
+  if (pool_) pool_->clear();
+}
+
+void DeviceMemory::write(std::byte* device, std::span<const std::byte> bytes) {
+  unsettled_ = true;
+  if (pool_ && pool_->holds(device)) return pool_->write(device, bytes);
+  cudaMemcpyAsync(device, bytes.data(), bytes.size(), cudaMemcpyHostToDevice, staging_);
+}
+
+void DeviceMemory::settle() {
+  if (!std::exchange(unsettled_, false)) return;
+  if (pool_) pool_->send(staging_);
+  cudaStreamSynchronize(staging_);
+}
+
+void DeviceMemory::read(std::span<std::byte> bytes, const std::byte* device, cudaStream_t stream) {
+  if (pool_ && pool_->holds(device)) return pool_->read(bytes, device);
+  cudaMemcpyAsync(bytes.data(), device, bytes.size(), cudaMemcpyDeviceToHost, stream);
+}
+
+cudaError_t DeviceMemory::finish_reads(cudaStream_t stream) {
+  if (pool_) pool_->fetch(stream);
+  const cudaError_t error = cudaDeviceSynchronize();
+  if (pool_) pool_->deliver();
+  return error;
 }
 
 }  // namespace wf

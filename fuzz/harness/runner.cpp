@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <filesystem>
 
 #include "fuzz/case/case_text.hpp"
@@ -14,6 +15,8 @@ namespace {
 
 sim::Simulator* configured(sim::Simulator* simulator, const sim::Settings& settings) {
   if (simulator != nullptr) simulator->configure(settings);
+  // The driver then compiles the PTX as the device opens, and not in some case's time.
+  if (simulator == nullptr) setenv("CUDA_MODULE_LOADING", "EAGER", 0);
   return simulator;
 }
 
@@ -62,10 +65,10 @@ std::string_view device_name(const sim::Settings& settings) {
   return settings.checks ? "simulator" : "simulator with guards only";
 }
 
-Runner::Runner(sim::Settings settings)
+Runner::Runner(sim::Settings settings, bool bare_buffers)
     : simulator_(configured(linked_simulator(), settings)),
       settings_(std::move(settings)),
-      memory_(settings_.checks ? simulator_ : nullptr) {}
+      memory_(settings_.checks ? simulator_ : nullptr, bare_buffers) {}
 
 bool Runner::context_lost() const {
   return simulator_ == nullptr && cudaDeviceSynchronize() != cudaSuccess;
@@ -79,7 +82,7 @@ Outcome Runner::run(const PreparedCase& prepared, bool explain) {
   };
   Attempt result = attempt(Poison::first, nullptr);
   // Without a checker, an element that holds the poison may have been stored with that very value.
-  if (!result.poisoned.empty()) result = attempt(Poison::second, &result);
+  if (!result.poisoned.empty() && !context_lost()) result = attempt(Poison::second, &result);
   check_all_read(prepared, result);
 
   Outcome outcome = std::move(result.outcome);

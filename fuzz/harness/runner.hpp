@@ -13,8 +13,9 @@ namespace wf {
 class Runner {
  public:
   /// `settings` are for the simulator, if the program has one. With its checks off it stands in
-  /// for a GPU: the harness then relies on its own guards alone.
-  explicit Runner(sim::Settings settings);
+  /// for a GPU: the harness then relies on its own guards alone. `bare_buffers` is for a run under
+  /// compute-sanitizer, to which red zones would be valid memory.
+  explicit Runner(sim::Settings settings, bool bare_buffers = false);
 
   /// Throws BadCase and Discarded. With `explain`, a case with a wrong result runs once more, to
   /// find the source line.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "fuzz/case/case_text.hpp"
 #include "fuzz/case/layout.hpp"
@@ -17,14 +18,15 @@ StagedCase::StagedCase(DeviceMemory& memory, const Case& test, const Oracle& ora
   for (const auto& [name, dtype, shape] : oracle.outputs()) {
     stage_result(Role::output, name, dtype, shape);
   }
+  memory_.settle();
 }
 
 StagedCase::~StagedCase() {
   cudaDeviceSynchronize();
+  // A launcher that threw may have left an error, which the next case must not inherit.
+  cudaGetLastError();
   memory_.release();
 }
-
-void StagedCase::wait_for_staging() const { cudaStreamSynchronize(memory_.staging_stream()); }
 
 Operand* StagedCase::lookup(Role role, std::string_view name) {
   const auto found = std::ranges::find_if(operands_, [&](const Operand& operand) {
@@ -37,7 +39,7 @@ Buffer* StagedCase::stage(const std::string& name, const Tensor& values) {
   Buffer& buffer = buffers_.emplace_back(memory_, name, values.dtype(), values.shape(),
                                          values.layout(), poison_);
   buffer.set(values);
-  buffer.upload(memory_.staging_stream());
+  buffer.upload();
   return &buffer;
 }
 
@@ -68,7 +70,6 @@ void StagedCase::stage_inputs() {
     }
     operands_.push_back({Role::input, name, shared != nullptr ? shared : stage(name, tensor)});
   }
-  wait_for_staging();
 }
 
 Operand& StagedCase::stage_result(Role role, const std::string& name, DType dtype,
@@ -86,8 +87,7 @@ Operand& StagedCase::stage_result(Role role, const std::string& name, DType dtyp
       throw BadCase(
           fmt::format("the strides of {} make its elements overlap", buffer->view().name));
     }
-    buffer->upload(memory_.staging_stream());
-    wait_for_staging();
+    buffer->upload();
     buffer->forget();
   }
   if (watch_ && watch_->role == role && watch_->name == name) {
@@ -121,20 +121,20 @@ void StagedCase::begin_backward() {
                                       : stage(gradient_name(name), Tensor(dtype, shape));
     operands_.push_back({Role::grad_output, name, buffer});
   }
-  wait_for_staging();
   for (const std::string& name : test_.required_gradients) grad_input(name);
+  memory_.settle();
 }
 
 cudaError_t StagedCase::finish_pass() {
   const cudaError_t launched = cudaGetLastError();
   // On its own stream a pass gets no help from a device-wide wait.
   const cudaError_t ran = on_stream_ ? cudaSuccess : cudaDeviceSynchronize();
-  cudaStream_t stream = on_stream_ ? memory_.launch_stream() : memory_.staging_stream();
+  cudaStream_t stream = memory_.launch_stream();
   for (Buffer& buffer : buffers_) buffer.download(stream);
   if (status_ != nullptr) {
-    cudaMemcpyAsync(&status_value_, status_, sizeof(int), cudaMemcpyDeviceToHost, stream);
+    memory_.read(std::as_writable_bytes(std::span(&status_value_, 1)), status_, stream);
   }
-  const cudaError_t ended = cudaDeviceSynchronize();
+  const cudaError_t ended = memory_.finish_reads(stream);
   return ran != cudaSuccess ? ran : ended != cudaSuccess ? ended : launched;
 }
 
@@ -154,6 +154,7 @@ const DeviceTensor& StagedCase::use(Role role, std::string_view name, std::strin
     throw BadCase(fmt::format("the launcher wants the {} \"{}\", but there is none", what, name));
   }
   operand->used = true;
+  memory_.settle();
   return operand->buffer->view();
 }
 
@@ -210,18 +211,20 @@ const DeviceTensor& StagedCase::zeroed(const DeviceTensor& tensor) {
     if (&operand.buffer->view() != &tensor || !operand.poisoned) continue;
     operand.poisoned = false;
     operand.buffer->set(Tensor(tensor.dtype, tensor.shape));
-    operand.buffer->upload(memory_.staging_stream());
-    wait_for_staging();
+    operand.buffer->upload();
+    memory_.settle();
   }
   return tensor;
 }
 
 cudaStream_t StagedCase::stream() {
   // The inputs are written again, with the same values, to give them a producer on the stream.
-  if (!std::exchange(on_stream_, true)) {
+  // Only the checker can tell.
+  if (!std::exchange(on_stream_, true) && memory_.checker() != nullptr) {
     for (const Operand& operand : operands_) {
       const bool is_input = operand.role == Role::input || operand.role == Role::grad_output;
-      if (is_input && !is_written(*operand.buffer)) operand.buffer->upload(memory_.launch_stream());
+      if (is_input && !is_written(*operand.buffer))
+        operand.buffer->upload_again(memory_.launch_stream());
     }
   }
   return memory_.launch_stream();
@@ -229,11 +232,12 @@ cudaStream_t StagedCase::stream() {
 
 int* StagedCase::status() {
   if (status_ == nullptr) {
-    status_ = reinterpret_cast<int*>(memory_.allocate(sizeof(int), "status"));
-    cudaMemsetAsync(status_, 0, sizeof(int), memory_.staging_stream());
-    wait_for_staging();
+    constexpr std::array<std::byte, sizeof(int)> zero{};
+    status_ = memory_.allocate(zero.size(), "status");
+    memory_.write(status_, zero);
+    memory_.settle();
   }
-  return status_;
+  return reinterpret_cast<int*>(status_);
 }
 
 }  // namespace wf

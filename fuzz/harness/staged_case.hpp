@@ -73,7 +73,6 @@ class StagedCase final : public Device {
   Buffer* alias_of(Role role, const std::string& name, DType dtype, const Shape& shape);
   void stage_inputs();
   [[nodiscard]] bool is_written(const Buffer& buffer) const;
-  void wait_for_staging() const;
 
   DeviceMemory& memory_;
   const Case& test_;
@@ -85,7 +84,7 @@ class StagedCase final : public Device {
   std::vector<Operand> operands_;
   bool in_backward_ = false;
   bool on_stream_ = false;
-  int* status_ = nullptr;
+  std::byte* status_ = nullptr;
   int status_value_ = 0;
 };
 

@@ -16,6 +16,7 @@ Command FuzzProgram::command(const fs::path& folder, const std::vector<std::stri
   Command command{.words = {fs::absolute(path), "--wf-state=" + (folder / "state").string()},
                   .log = folder / "log",
                   .own_group = true};
+  command.words.insert(command.words.begin(), wrapper.begin(), wrapper.end());
   command.words.insert(command.words.end(), flags.begin(), flags.end());
   command.words.insert(command.words.end(), extra.begin(), extra.end());
   return command;

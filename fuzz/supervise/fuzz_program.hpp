@@ -17,7 +17,8 @@ struct FuzzProgram {
                                 const std::vector<std::string>& extra) const;
 
   std::filesystem::path path;
-  std::vector<std::string> flags;  ///< Its --wf-* flags.
+  std::vector<std::string> flags;    ///< Its --wf-* flags.
+  std::vector<std::string> wrapper;  ///< A command to run it under.
 };
 
 /// The outcome of the case that a worker died in. Only a death in the launcher is a finding.

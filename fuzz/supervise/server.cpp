@@ -72,6 +72,13 @@ CaseAnswer Server::ask(const CaseRequest& request) {
   return answer;
 }
 
+void Server::close() {
+  if (!process_) return;
+  process_->send("");
+  process_->wait();
+  process_.reset();
+}
+
 void Server::require_support() {
   const Json answer = ask(Json::object({{"op", "unsupported"}}));
   std::string list;

@@ -37,6 +37,8 @@ class Server {
   /// Throws Unjudged, naming all of them, if the program has instructions or calls that the
   /// simulator lacks.
   void require_support();
+  /// Lets the program end by itself, and waits for it.
+  void close();
 
  private:
   FuzzProgram program_;

@@ -20,6 +20,7 @@ struct WorkerFlags {
   bool device_coverage = true;  ///< Off with --wf-no-device-coverage.
 
   // Given by the supervisor.
+  bool bare_buffers = false;
   bool serve = false;
   bool keep_going = false;
   std::filesystem::path state;

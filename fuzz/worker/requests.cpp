@@ -37,7 +37,7 @@ void serve(Worker& worker) {
   std::FILE* answers = fdopen(dup(STDOUT_FILENO), "w");
   dup2(STDERR_FILENO, STDOUT_FILENO);
   std::ios::sync_with_stdio(false);
-  for (std::string line; std::getline(std::cin, line);) {
+  for (std::string line; std::getline(std::cin, line) && !line.empty();) {
     const std::string text = answer(worker, line).dump() + '\n';
     std::fwrite(text.data(), 1, text.size(), answers);
     std::fflush(answers);

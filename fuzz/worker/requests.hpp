@@ -15,7 +15,7 @@ using RequestHandler = Json (*)(Worker& worker, const Json& request);
 /// Use as `const bool registered = register_request("name", handler);`.
 bool register_request(std::string op, RequestHandler handler);
 
-/// Answers until standard input ends.
+/// Answers until standard input ends, or has an empty line.
 void serve(Worker& worker);
 
 }  // namespace wf

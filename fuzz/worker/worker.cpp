@@ -28,7 +28,7 @@ Worker::Worker(WorkerFlags flags)
 }
 
 Runner& Worker::runner() {
-  if (!runner_) runner_.emplace(flags_.settings);
+  if (!runner_) runner_.emplace(flags_.settings, flags_.bare_buffers);
   return *runner_;
 }
 
