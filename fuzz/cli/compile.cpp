@@ -187,7 +187,12 @@ class Build {
     Words words{
         installed("lib/cmake/warpfuzz/warpfuzz-nvcc"), nvcc_, "-ccbin", clang_,
         fmt::format("-Xcompiler={}", is_target() ? toolchain::fuzzing_flags : ordinary_flags)};
-    if (is_target()) words.push_back("-I" + installed("include").string());
+    // A kernel's file may have a `main`, which would replace libFuzzer's, and set-up code that
+    // calls closed libraries. The linker drops what the target does not reach.
+    if (is_target()) {
+      append(words, {"-I" + installed("include").string(), "-Dmain=warpfuzz_unused_main",
+                     "-Xcompiler=-ffunction-sections"});
+    }
     // A target needs C++20 whatever its kernels were written for.
     if (is_target() || values_of("-std=").empty()) words.emplace_back("-std=c++20");
     if (values_of("-O").empty()) words.emplace_back("-O1");
@@ -225,6 +230,8 @@ class Build {
     words.push_back(request_.kind == ProgramKind::gpu_target ? cuda / "libcudart.so"
                                                              : library("simulator.so"));
     if (is_target()) {
+      // libFuzzer finds the device's counters only by the name of their section.
+      words.emplace_back("-Wl,--gc-sections,-z,nostart-stop-gc");
       append(words, {"-Wl,--whole-archive", library("entry.a"), "-Wl,--no-whole-archive",
                      library("harness.so"), library("operators.so"), library("core.so"),
                      library("numerics.so")});

@@ -41,7 +41,7 @@ void add_built_in(TargetSources& sources) {
   sources.files = {root / "fuzz/targets" / (sources.target + ".cpp")};
   const std::string text = read_file(sources.files.front());
   std::vector<fs::path> kernels;
-  for (const fs::path file : fs::recursive_directory_iterator(root / "kernels")) {
+  for (const fs::path& file : fs::recursive_directory_iterator(root / "kernels")) {
     const fs::path relative = file.lexically_relative(root / "kernels");
     const std::string header = fmt::format("\"kernels/{}.hpp\"", relative.begin()->stem().string());
     const bool needed = text.find(header) != std::string::npos || file.stem() == sources.variant;
@@ -75,11 +75,12 @@ std::string build_command(const TargetSources& sources) {
 std::string program(const ExportedCase& exported, const TargetSources& sources,
                     const std::string& verdict) {
   std::string text = comment(fmt::format(
-      "{}\n{}\n  {} && ./repro\n\nIt exits with 1 if the case fails. A race, a stray read or a use "
-      "of "
-      "unwritten memory may show only\nunder `compute-sanitizer ./repro`, or `warpfuzz sanitize "
-      "repro.cu`, which needs no GPU.\nThe case's data and the kernel are at the end of this file.",
-      verdict, exported.test.note, build_command(sources)));
+      "{}{}\n  {} && ./repro\n\n"
+      "It exits with 1 if the case fails. A race, a stray read or a use of unwritten memory may\n"
+      "show only under `compute-sanitizer ./repro`, or `warpfuzz sanitize repro.cu`, which needs\n"
+      "no GPU. The case's data and the kernel are at the end of this file.",
+      verdict, exported.test.note.empty() ? "" : exported.test.note + "\n",
+      build_command(sources)));
   for (const char* part : {"types.cuh", "buffer.cuh", "device.cuh"}) {
     text += "\n" + read_file(shared_folder() / "templates/export" / part);
   }

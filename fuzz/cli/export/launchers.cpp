@@ -67,6 +67,7 @@ class Amalgam {
   }
 
   std::string text() && {
+    text_ = "#define main warpfuzz_unused_main\n";
     for (const std::string& flag : sources_.nvcc_flags) apply(flag);
     for (const fs::path& file : sources_.files) add(file, false);
     if (registered_) return std::move(text_);
