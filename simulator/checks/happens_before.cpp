@@ -107,6 +107,16 @@ void HappensBefore::observe(Warp& warp, const void* location) {
   if (published.block == warp.block->serial) known = join(known, published.to_block);
 }
 
+void HappensBefore::signal(const Block& block) {
+  if (block.serial >= signalled_.size()) signalled_.resize(2 * std::size_t{block.serial} + 1);
+  signalled_[block.serial] = now;
+}
+
+bool HappensBefore::follows_signal(std::uint32_t other, Time time, const Block& block) const {
+  return other < signalled_.size() && signalled_[other] > time + 1 &&
+         block.order.listened > time + 1;
+}
+
 bool HappensBefore::is_ordered(Actor actor, unsigned other_lane, Time time, const Warp& warp,
                                unsigned lane) {
   const WarpOrder& order = warp.order;

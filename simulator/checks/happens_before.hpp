@@ -28,9 +28,9 @@ using Knowledge = std::uint32_t;
 enum class Scope : std::uint8_t { block, device };
 
 struct BlockOrder {
-  Time start = 0;
-  Time resumed = 0;  ///< No other block has run since.
-  Time barrier = 0;  ///< The last barrier of the whole block.
+  Time resumed = 0;   ///< No other block has run since.
+  Time barrier = 0;   ///< The last barrier of the whole block.
+  Time listened = 0;  ///< The last atomic or volatile read of global memory whose value is used.
 };
 
 struct WarpOrder {
@@ -76,6 +76,14 @@ class HappensBefore {
   /// other blocks often has no fence on this side, so none is needed.
   void observe(Warp& warp, const void* location);
 
+  /// After an atomic or volatile store to global memory.
+  void signal(const Block& block);
+  /// Whether block `other` has signalled since `time`, and `block` has listened since then too.
+  ///
+  /// CUB's in-place algorithms load a tile, raise a flag with no fence, and let later blocks
+  /// overwrite the tile. Loads whose values are in hand are over, so this much orders them.
+  [[nodiscard]] bool follows_signal(std::uint32_t other, Time time, const Block& block) const;
+
   /// Whether what `other_lane` of `actor` did at `time` is ordered before `lane` of `warp`.
   bool is_ordered(Actor actor, unsigned other_lane, Time time, const Warp& warp, unsigned lane);
 
@@ -109,6 +117,7 @@ class HappensBefore {
   std::vector<Node> nodes_ = std::vector<Node>(1);
   std::unordered_map<const void*, Published> published_;
   Search search_;
+  std::vector<Time> signalled_;  ///< By block. Times from earlier launches order nothing.
 };
 
 }  // namespace wf::sim

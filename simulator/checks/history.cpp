@@ -49,8 +49,7 @@ void HistoryPool::start_log(Region& region) {
     if (used_logs_ == logs_.size()) logs_.emplace_back();
     region.read_log = &logs_[used_logs_++];
   }
-  region.read_log->entries.clear();
-  region.read_log->spreads.clear();
+  region.read_log->clear();
 }
 
 void HistoryPool::end_launch() {
@@ -62,10 +61,7 @@ void HistoryPool::end_launch() {
 
 void HistoryPool::erase_records() {
   for (const Pages& chunk : chunks_) zero_pages(chunk.data(), chunk.size());
-  for (ReadLog& log : logs_) {
-    log.entries.clear();
-    log.spreads.clear();
-  }
+  for (ReadLog& log : logs_) log.clear();
 }
 
 }  // namespace wf::sim

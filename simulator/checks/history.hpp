@@ -41,7 +41,8 @@ struct History {
   }
 };
 
-/// Reads of a region that the launch has not written. Most never are, and need no `History`.
+/// Reads of a region that has had no store in this launch or, if shared, since the last barrier.
+/// Mostly none comes, and they never need a `History`.
 struct ReadLog {
   static constexpr std::uint32_t consecutive = UINT32_MAX;
   static constexpr std::uint32_t uniform = UINT32_MAX - 1;
@@ -58,6 +59,11 @@ struct ReadLog {
 
   std::vector<Entry> entries;
   std::vector<Spread> spreads;  ///< Each lane's distance from `Entry::offset`.
+
+  void clear() {
+    entries.clear();
+    spreads.clear();
+  }
 };
 
 /// Hands out a launch's histories and logs, and takes them all back at its end.
@@ -73,8 +79,11 @@ class HistoryPool {
     Record*& records = history.planes[plane];
     return records != nullptr ? records : records = allocate(history);
   }
-  ReadLog& log(Region& region) {
-    if (region.read_log == nullptr || region.read_log->entries.size() == longest_log) {
+  /// Entries below `floor` may be dropped.
+  ReadLog& log(Region& region, Record floor) {
+    const ReadLog* log = region.read_log;
+    if (log == nullptr || log->entries.size() == longest_log ||
+        (!log->entries.empty() && log->entries.back().event < floor)) {
       start_log(region);
     }
     return *region.read_log;

@@ -83,12 +83,25 @@ class Races::CellCheck {
 
   void check_update() {
     const Record updated = record(History::updated);
-    if (updated < races_.recent.floor(access_.region) || may_meet(races_.event_of(updated)) ||
-        is_ordered(updated) || has_seen(updated, History::read) ||
-        has_seen(updated, History::other_read)) {
-      return;
+    if (updated < races_.recent.floor(access_.region)) return;
+    const Event& other = races_.event_of(updated);
+    if (may_meet(other)) {
+      if (relies_on_lockstep(other) && !is_ordered(updated)) {
+        races_.note_once(warp_, event_.place,
+                         "lanes count on running in step, with no __syncwarp, to share volatile",
+                         access_.region);
+      }
+    } else if (!is_ordered(updated) && !has_seen(updated, History::read) &&
+               !has_seen(updated, History::other_read)) {
+      report(updated);
     }
-    report(updated);
+  }
+
+  /// As in the warp reductions that were written before Volta.
+  [[nodiscard]] bool relies_on_lockstep(const Event& store) const {
+    return event_.kind == AccessKind::strong_load && store.kind == AccessKind::strong_store &&
+           access_.region.kind == MemoryKind::shared && store.warp == event_.warp &&
+           event_.scope == Scope::device;
   }
 
   /// A thread that has read a flag's new value may then use the flag plainly.
@@ -102,7 +115,10 @@ class Races::CellCheck {
     const Event& other = races_.event_of(read);
     const bool came_before_shuffle = other.block == event_.block && other.warp == event_.warp &&
                                      races_.time_of(read) < warp_.order.exchanged;
-    if (!came_before_shuffle && !may_meet(other)) report(read);
+    const bool came_before_flag =
+        other.block != event_.block &&
+        races_.order.follows_signal(other.block, races_.time_of(read), *warp_.block);
+    if (!came_before_shuffle && !came_before_flag && !may_meet(other)) report(read);
   }
 
   [[nodiscard]] bool repeats_value() const {
@@ -124,10 +140,10 @@ class Races::CellCheck {
     stores.last = access_.record;
     keep(History::stored);
 
-    if (std::ranges::find(races_.noted_, event_.place) != races_.noted_.end()) return;
-    races_.noted_.push_back(event_.place);
-    warp_.grid->findings.note(fmt::format("several threads store the same value to {}{}",
-                                          access_.region.describe(), at(*event_.place)));
+    // Cooperative groups do this in the array that is reserved for them, which is always defined.
+    if (access_.region.kind == MemoryKind::shared && !access_.region.known_defined.empty()) return;
+    races_.note_once(warp_, event_.place, "several threads store the same value to",
+                     access_.region);
   }
 
   /// A load may follow any one of the stores that wrote the same value.
@@ -210,13 +226,14 @@ void Races::check(Warp& warp, const LaneAccess& access) {
   Region& region = access.region;
   const Event& event = event_of(access.record);
   has_narrow_atomics |= event.scope == Scope::block && is_strong(event.kind) && region.is_global();
-  if (!region.is_written && is_load(event.kind)) {
+  if (is_load(event.kind) && region.is_global() && !has_recent_store(warp, region)) {
     const unsigned lane = lane_of(access.record);
-    pool.log(region).entries.push_back(
-        {access.offset, access.record - static_cast<Record>(lane), lane_bit(lane), access.bytes});
+    pool.log(region, recent.launch)
+        .entries.push_back({access.offset, access.record - static_cast<Record>(lane),
+                            lane_bit(lane), access.bytes});
     return;
   }
-  if (!region.is_written) begin_writing(region);
+  if (!is_load(event.kind)) begin_store(warp, region);
 
   const unsigned shift = shift_for(access.offset, access.bytes);
   for (std::uint64_t offset = access.offset; offset < access.offset + access.bytes;) {
@@ -231,12 +248,16 @@ void Races::check(Warp& warp, const LaneAccess& access) {
   }
 }
 
-void Races::begin_writing(Region& region) {
-  region.is_written = true;
-  if (region.read_log == nullptr) return;
-  const ReadLog& log = *region.read_log;
+void Races::note_once(Warp& warp, const Place* place, const char* what, const Region& region) {
+  if (std::ranges::find(noted_, place) != noted_.end()) return;
+  noted_.push_back(place);
+  warp.grid->findings.note(fmt::format("{} {}{}", what, region.describe(), at(*place)));
+}
+
+void Races::replay_log(Region& region) {
+  ReadLog& log = *region.read_log;
   for (const ReadLog::Entry& entry : log.entries) {
-    if (entry.event < recent.launch) continue;
+    if (entry.event < recent.floor(region)) continue;
     for (const unsigned lane : EachLane{entry.lanes}) {
       std::uint64_t offset = entry.offset;
       if (entry.shape == ReadLog::consecutive) {
@@ -247,6 +268,7 @@ void Races::begin_writing(Region& region) {
       replay_read(region, offset, entry.bytes, entry.event + static_cast<Record>(lane));
     }
   }
+  log.clear();
 }
 
 /// How reads were ordered back then is no longer known, so only a thread's own are superseded.
@@ -257,7 +279,7 @@ void Races::replay_read(Region& region, std::uint64_t offset, unsigned bytes, Re
     const unsigned cell = history.cell(offset);
     const Record read = pool.plane(history, History::read)[cell];
     const bool supersedes =
-        read < recent.launch ||
+        read < recent.floor(region) ||
         (lane_of(read) == lane_of(record) && event_of(read).block == event_of(record).block &&
          event_of(read).warp == event_of(record).warp);
     pool.plane(history, supersedes ? History::read : History::other_read)[cell] = record;

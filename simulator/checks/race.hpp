@@ -82,8 +82,16 @@ class Races {
 
   /// Checks an access that is about to happen, and records it.
   void check(Warp& warp, const LaneAccess& access);
-  /// Before the launch's first store to `region`.
-  void begin_writing(Region& region);
+  /// Whether `region` has had a store that a load by `warp` could race with.
+  [[nodiscard]] bool has_recent_store(const Warp& warp, const Region& region) const {
+    return region.last_store >=
+           (region.kind == MemoryKind::shared ? warp.block->order.barrier : launch_start_);
+  }
+  /// Before a store to `region` is checked.
+  void begin_store(const Warp& warp, Region& region) {
+    if (region.read_log != nullptr && !has_recent_store(warp, region)) replay_log(region);
+    region.last_store = order.now - 1;
+  }
 
   HappensBefore order;
   HistoryPool pool;
@@ -128,6 +136,8 @@ class Races {
   }
   void upkeep(const Warp& warp);
   void schedule_upkeep();
+  void replay_log(Region& region);
+  void note_once(Warp& warp, const Place* place, const char* what, const Region& region);
   void replay_read(Region& region, std::uint64_t offset, unsigned bytes, Record record);
 
   Pages events_;

@@ -21,12 +21,14 @@ class WholeWarpRaceCheck {
         event_(event),
         shift_(std::countr_zero(span.bytes)) {}
 
-  [[gnu::always_inline]] bool run() {
-    if (!region_.is_written) {
-      if constexpr (is_load(kind)) return log_read();
-      races_.begin_writing(region_);
+  [[gnu::always_inline]] bool run(const Warp& warp, WarpSpan::Shape shape) {
+    if constexpr (!is_load(kind)) {
+      races_.begin_store(warp, region_);
+    } else if (!races_.has_recent_store(warp, region_)) {
+      // Shared arrays are often written again, and replaying a log is slower than vector code.
+      if (region_.is_global() || shape == WarpSpan::Shape::scattered) return log_read(shape);
     }
-    switch (span_.shape) {
+    switch (shape) {
       case WarpSpan::Shape::consecutive: return check_consecutive();
       case WarpSpan::Shape::uniform: return check_uniform();
       default: return check_scattered();
@@ -40,15 +42,18 @@ class WholeWarpRaceCheck {
   static constexpr History::Plane written_plane =
       is_strong(kind) ? History::updated : History::stored;
 
-  [[gnu::always_inline]] bool log_read() {
-    ReadLog& log = races_.pool.log(region_);
-    std::uint32_t shape =
-        span_.shape == WarpSpan::Shape::uniform ? ReadLog::uniform : ReadLog::consecutive;
-    if (span_.shape == WarpSpan::Shape::scattered) {
-      shape = log.spreads.size();
+  [[gnu::always_inline]] bool log_read(WarpSpan::Shape shape) {
+    ReadLog& log = races_.pool.log(region_, floor_);
+    ReadLog::Entry& entry = log.entries.emplace_back();
+    entry.offset = span_.offset;
+    entry.event = event_;
+    entry.lanes = span_.lanes;
+    entry.bytes = span_.bytes;
+    if (shape == WarpSpan::Shape::uniform) entry.shape = ReadLog::uniform;
+    if (shape == WarpSpan::Shape::scattered) {
+      entry.shape = log.spreads.size();
       log.spreads.push_back(__builtin_bit_cast(ReadLog::Spread, span_.distances));
     }
-    log.entries.push_back({span_.offset, event_, span_.lanes, span_.bytes, shape});
     return true;
   }
 
@@ -85,11 +90,34 @@ class WholeWarpRaceCheck {
     return true;
   }
 
+  /// Records the access in a cell for each lane, if none of them has a record that could conflict.
+  [[gnu::always_inline]] bool claim_old_cells(const History& history, Record* kept, unsigned cell,
+                                              Record count, Record first_lane) const {
+    using WarpRecords [[gnu::vector_size(sizeof(Words)), gnu::aligned(4)]] = Record;
+    constexpr auto numbers = __builtin_convertvector(lane_numbers, WarpRecords);
+    WarpRecords& old = *reinterpret_cast<WarpRecords*>(kept + cell);
+    WarpRecords newest = old;
+#pragma unroll
+    for (unsigned plane = 0; plane < history.planes.size(); ++plane) {
+      if (!must_check(plane) || history.planes[plane] == nullptr) continue;
+      newest = __builtin_elementwise_max(
+          newest, *reinterpret_cast<const WarpRecords*>(history.planes[plane] + cell));
+    }
+    const WarpRecords is_used = numbers < count;
+    if (__builtin_reduce_or((newest >= floor_) & is_used) < 0) return false;
+    old = is_used < 0 ? numbers + (event_ + first_lane) : old;
+    return true;
+  }
+
   [[gnu::always_inline]] bool check_cells(History& history, unsigned first_cell, Record count,
                                           Record first_lane) {
     const Record cells_per_lane_shift = shift_ - history.shift;
     Record* kept = races_.pool.plane(history, is_load(kind) ? History::read : written_plane);
-    const std::array<Record*, 4> planes = history.planes;
+    if (cells_per_lane_shift == 0 &&
+        claim_old_cells(history, kept, first_cell, count, first_lane)) {
+      return true;
+    }
+    const std::array<Record*, 4>& planes = history.planes;
     for (Record done = 0; done < count; done += width) {
       const unsigned cell = first_cell + done;
       const Records index = Records{0, 1, 2, 3, 4, 5, 6, 7} + done;
@@ -118,9 +146,8 @@ class WholeWarpRaceCheck {
     return true;
   }
 
+  /// Not for plain stores, whose lanes conflict with each other.
   [[gnu::always_inline]] bool check_uniform() {
-    // Plain stores to one place are a race unless their values agree.
-    if constexpr (kind == AccessKind::store) return false;
     const auto first = static_cast<Record>(first_lane(span_.lanes));
     const auto last = static_cast<Record>(last_lane(span_.lanes));
     History& history = races_.pool.history(region_, span_.offset, shift_);
@@ -147,20 +174,36 @@ class WholeWarpRaceCheck {
     return true;
   }
 
+  /// Copies what the loop over the lanes needs of one page, so that it stays in registers.
+  struct Page {
+    std::uint64_t number = UINT64_MAX;
+    History* history = nullptr;
+    History copy;
+  };
+
   [[gnu::always_inline]] bool check_scattered() {
+    constexpr History::Plane own_plane = is_load(kind) ? History::read : written_plane;
+    const std::uint64_t lowest = span_.offset;
+    const auto* distances = reinterpret_cast<const std::uint32_t*>(&span_.distances);
+    Page page;
     for (const unsigned each : EachLane{span_.lanes}) {
       const auto lane = static_cast<Record>(each);
-      const std::uint64_t offset = span_.offset + span_.distances[each];
-      History& history = races_.pool.history(region_, offset, shift_);
-      unsigned cell = history.cell(offset);
-      for (const unsigned end = cell + (span_.bytes >> history.shift); cell < end; ++cell) {
-        if (!is_clear(history, cell, lane)) return false;
-        Record* kept = races_.pool.plane(history, is_load(kind) ? History::read : written_plane);
+      const std::uint64_t offset = lowest + distances[each];
+      if (offset >> Region::page_shift != page.number) {
+        History& history = races_.pool.history(region_, offset, shift_);
+        races_.pool.plane(history, own_plane);
+        page = {offset >> Region::page_shift, &history, history};
+      }
+      unsigned cell = page.copy.cell(offset);
+      const unsigned end = cell + (1U << (shift_ - page.copy.shift));
+      do {
+        if (!is_clear(page.copy, cell, lane)) return false;
+        Record* kept = page.copy.planes[own_plane];
         if (is_load(kind) && kept[cell] >= floor_ && !is_ordered(kept[cell], lane)) {
-          kept = races_.pool.plane(history, History::other_read);
+          kept = races_.pool.plane(*page.history, History::other_read);
         }
         kept[cell] = event_ + lane;
-      }
+      } while (++cell != end);
     }
     return true;
   }
@@ -168,7 +211,7 @@ class WholeWarpRaceCheck {
   Races& races_;
   const WarpSpan& span_;
   Region& region_;
-  const RecentRecords recent_;
+  const RecentRecords& recent_;
   const Record floor_;
   const Record event_;
   const unsigned shift_;

@@ -21,6 +21,13 @@ constexpr std::uint32_t draft_index(std::uint32_t source_block) { return source_
 /// The prologue's first op. It stands for the caller's writing of the parameters.
 void receive_parameters(Registers& /*registers*/, const Op& /*op*/, LaneMask /*lanes*/) {}
 
+void count_mentions(const std::vector<ptx::Operand>& operands, std::vector<unsigned>& mentions) {
+  for (const ptx::Operand& operand : operands) {
+    if (operand.kind == Kind::reg) ++mentions[operand.index];
+    count_mentions(operand.elements, mentions);
+  }
+}
+
 template <typename State>
 void set_state(Op& op, const State& state) {
   std::memcpy(op.state_storage.data(), &state, sizeof state);
@@ -248,6 +255,17 @@ std::uint32_t FunctionBuilder::take_counters(std::uint32_t count) {
 
 Slot FunctionBuilder::declared_register(std::uint32_t index, Type type) const {
   return {index, Bank::frame, type, graph_.registers[index].lane_bytes};
+}
+
+bool FunctionBuilder::is_named_elsewhere(const ptx::Operand& operand) {
+  if (operand.kind != Kind::reg) return false;
+  if (mentions_.empty()) {
+    mentions_.resize(function_.body.registers.size());
+    for (const ptx::Instruction& instruction : function_.body.instructions) {
+      count_mentions(instruction.operands, mentions_);
+    }
+  }
+  return mentions_[operand.index] > 1;
 }
 
 Slot FunctionBuilder::new_register(Type type, bool is_temporary) {

@@ -39,6 +39,8 @@ class FunctionBuilder {
 
   /// Has the register's own width, whatever `type` is.
   [[nodiscard]] Slot declared_register(std::uint32_t index, ptx::Type type) const;
+  /// Whether `operand` is a register that the function names more than once.
+  bool is_named_elsewhere(const ptx::Operand& operand);
   Slot new_register(ptx::Type type, bool is_temporary);
   Slot carry();
   Slot constant(std::uint64_t bits, ptx::Type type);
@@ -99,6 +101,7 @@ class FunctionBuilder {
   std::map<std::uint32_t, std::vector<Slot>> parameter_words_;
   std::map<std::uint32_t, std::uint32_t> local_arrays_;
   std::optional<Slot> carry_;
+  std::vector<unsigned> mentions_;  ///< Of each declared register, once someone has asked.
 
   // The instruction that is being decoded.
   std::uint32_t block_index_ = 0;

@@ -19,19 +19,26 @@ bool runs_before(const Path& a, const Path& b) {
   return a.frame == b.frame ? a.next < b.next : first_lane(a.lanes) < first_lane(b.lanes);
 }
 
+void switch_frame(Warp& warp, Frame& frame) {
+  warp.frame = &frame;
+  warp.banks[static_cast<unsigned>(Bank::frame)] = frame.registers.data();
+  warp.banks[static_cast<unsigned>(Bank::constant)] = frame.code->constants.data();
+  warp.careful = frame.undefined.any() || warp.grid->traces_specials() ? 1 : 0;
+}
+
 /// Takes the next path out of `paths` and makes it the running one. Null if none can run.
-const Op* resume_path(Warp& warp) {
+[[gnu::always_inline]] inline const Op* resume_path(Warp& warp) {
   Path* best = nullptr;
   for (Path& path : warp.paths()) {
     if (path.wait == Wait::nothing && (best == nullptr || runs_before(path, *best))) best = &path;
   }
   if (best == nullptr) return nullptr;
-  const Path path = *best;
-  warp.remove_path(*best);
-  warp.active = path.lanes;
+  const Op* next = best->next;
+  warp.active = best->lanes;
   warp.must_reschedule = false;
-  warp.switch_to(*path.frame);
-  return path.next;
+  switch_frame(warp, *best->frame);
+  warp.remove_path(*best);
+  return next;
 }
 
 /// The first op at which the running lanes could meet others.
@@ -114,12 +121,6 @@ const Op* meeting_point(const Warp& warp) {
   }
 }
 
-[[gnu::always_inline]] inline void run_paths(Warp& warp) {
-  while (const Op* op = resume_path(warp)) run_path(warp, op);
-}
-
-WARPFUZZ_VECTOR_CODE void run_paths_with_vectors(Warp& warp) { run_paths(warp); }
-
 void exit_warp(Warp& warp) {
   Block& block = *warp.block;
   block.live &= ~lane_bit(warp.index);
@@ -138,15 +139,12 @@ LaneMask lanes_waiting_for(const Warp& warp, Wait wait) {
 
 bool run_warp(Warp& warp) {
   for (;;) {
-    if (warp.grid->uses_vector_code()) {
-      run_paths_with_vectors(warp);
-    } else {
-      run_paths(warp);
-    }
+    while (const Op* op = resume_path(warp)) run_path(warp, op);
     if (warp.path_count == 0) {
       exit_warp(warp);
       return false;
     }
+    if (warp.path_count == 1 && warp.path_storage[0].wait == Wait::barrier) break;
     // The lanes that these wait for may have exited meanwhile.
     const bool has_waiting_lanes = lanes_waiting_for(warp, Wait::lanes) != 0;
     if (has_waiting_lanes && complete_collectives(warp)) continue;
@@ -154,13 +152,12 @@ bool run_warp(Warp& warp) {
       warp.wake(spinning);
       return true;
     }
-    if (!has_waiting_lanes) {
-      arrive_at_barrier(warp);
-      return false;
-    }
+    if (!has_waiting_lanes) break;
     report_missing_lanes(warp);
     complete_collectives(warp, true);
   }
+  arrive_at_barrier(warp);
+  return false;
 }
 
 }  // namespace wf::sim

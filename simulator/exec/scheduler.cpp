@@ -45,7 +45,7 @@ Block& Grid::start_block() {
   }
   fill_block_bank(block.bank.data(), block.index, block.serial % std::max(launch_.sm_count, 1U));
   block.live = block.ready = lanes_below(block.warp_count);
-  block.order.start = block.order.barrier = races.order.now;
+  block.order = {.barrier = races.order.now};
   for (; block.used_barriers != 0; block.used_barriers &= block.used_barriers - 1) {
     block.barriers[std::countr_zero(block.used_barriers)] = {};
   }
@@ -74,7 +74,7 @@ void Grid::set_up(Block& block) {
     region.address = addresses::generic_of_shared(addresses::shared(i));
     region.kind = MemoryKind::shared;
     if (region.name != arrays[i].name) region.name = arrays[i].name;
-    region.is_written = true;
+    region.read_log = nullptr;
   }
 
   block.warp_count = (block_threads_ + warp_size - 1) / warp_size;

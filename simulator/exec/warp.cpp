@@ -22,23 +22,11 @@ void Frame::enter(const Code& entered) {
   }
 }
 
-void Warp::park(const Path& path) {
-  for (Path& other : paths()) {
-    if (other.next == path.next && other.frame == path.frame && other.wait == path.wait) {
-      other.lanes |= path.lanes;
-      return;
-    }
-  }
-  path_storage[path_count++] = path;
-}
-
-void Warp::suspend(const Op* next, LaneMask lanes, Wait wait) {
-  active &= ~lanes;
-  must_reschedule = true;
-  park({next, frame, lanes, wait});
-}
-
 void Warp::wake(LaneMask lanes) {
+  if (path_count == 1 && (path_storage[0].lanes & ~lanes) == 0) {
+    path_storage[0].wait = Wait::nothing;
+    return;
+  }
   for (unsigned i = path_count; i-- > 0;) {
     Path& path = path_storage[i];
     if (path.wait == Wait::nothing || (path.lanes & lanes) == 0) continue;
@@ -47,17 +35,6 @@ void Warp::wake(LaneMask lanes) {
     if (path.lanes == 0) remove_path(path);
     park(woken);
   }
-}
-
-void Warp::switch_to(Frame& other) {
-  frame = &other;
-  banks[static_cast<unsigned>(Bank::frame)] = other.registers.data();
-  banks[static_cast<unsigned>(Bank::constant)] = other.code->constants.data();
-  careful = other.undefined.any() || grid->traces_specials() ? 1 : 0;
-}
-
-Registers Warp::view(const Frame& other) const {
-  return {.banks = {other.registers.data(), other.code->constants.data(), banks[2], banks[3]}};
 }
 
 ThreadName Warp::thread(unsigned lane) const { return grid->thread(actor(), lane); }

@@ -53,6 +53,13 @@ struct Path {
   LaneMask lanes = 0;
   Wait wait = Wait::nothing;
 
+  /// Member by member: a wide copy of narrow, recent stores stalls the CPU.
+  void assign(const Path& other) {
+    next = other.next;
+    lanes = other.lanes;
+    frame = other.frame;
+    wait = other.wait;
+  }
   /// The op that a path waits in.
   [[nodiscard]] const Op& op() const { return next[-1]; }
 };
@@ -92,16 +99,31 @@ struct Warp : Registers {
   [[nodiscard]] std::span<Path> paths() { return {path_storage.data(), path_count}; }
   [[nodiscard]] std::span<const Path> paths() const { return {path_storage.data(), path_count}; }
   /// Adds a path, or joins one that is alike.
-  void park(const Path& path);
+  [[gnu::always_inline]] void park(Path path) {
+    for (Path& other : paths()) {
+      if (other.next == path.next && other.frame == path.frame && other.wait == path.wait) {
+        other.lanes |= path.lanes;
+        return;
+      }
+    }
+    path_storage[path_count++].assign(path);
+  }
   /// From a control op: stops `lanes` of the running ones, which go on at `next`.
-  void suspend(const Op* next, LaneMask lanes, Wait wait = Wait::nothing);
+  [[gnu::always_inline]] void suspend(const Op* next, LaneMask lanes, Wait wait = Wait::nothing) {
+    active &= ~lanes;
+    must_reschedule = true;
+    park({next, frame, lanes, wait});
+  }
   /// Makes those of `lanes` that wait ready to run.
   void wake(LaneMask lanes);
-  void remove_path(Path& path) { path = path_storage[--path_count]; }
+  void remove_path(Path& path) {
+    if (const Path& last = path_storage[--path_count]; &last != &path) path.assign(last);
+  }
 
-  void switch_to(Frame& other);
   /// The registers that `other` sees.
-  [[nodiscard]] Registers view(const Frame& other) const;
+  [[nodiscard]] Registers view(const Frame& other) const {
+    return {.banks = {other.registers.data(), other.code->constants.data(), banks[2], banks[3]}};
+  }
   /// Records undefined bits in a register of any frame.
   void spoil(Frame& owner, Slot slot, unsigned lane, Undefined undefined) {
     owner.undefined.set(slot, lane, undefined);
@@ -127,6 +149,7 @@ struct Barrier {
   LaneMask arrived = 0;  ///< Bit i stands for warp i.
   LaneMask waiting = 0;
   std::uint32_t arrivals = 0;
+  bool reduces = false;
   std::uint32_t threads = 0;  ///< How many it expects. 0 for all that have not exited.
   Knowledge known = 0;
 };

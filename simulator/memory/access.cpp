@@ -155,6 +155,8 @@ Value Transaction::read(const Location& location) {
   }
   if (is_strong(access_.kind) && region.can_race()) {
     grid_.races.order.observe(warp_, flag_at(location));
+    if (op_.dests == 0) return value;
+    if (region.is_global()) warp_.block->order.listened = grid_.races.order.now;
     grid_.watchdog.count_poll(warp_, mix(addresses_[location.lane], value.bits(0, access_.bytes())),
                               region.is_global());
   }
@@ -217,6 +219,7 @@ void Transaction::write(const Location& location, const Value& value) {
   }
   if (is_strong(access_.kind) && region.can_race()) {
     grid_.races.order.publish(warp_, flag_at(location), access_.releases, access_.scope);
+    if (region.is_global()) grid_.races.order.signal(*warp_.block);
   }
 }
 

@@ -45,10 +45,9 @@ struct Region : Allocation {
   Extent dirty{UINT64_MAX, 0};
   std::uint64_t stored_bytes = 0;
 
-  /// The launch that last touched the region, which the next four members speak of.
-  std::uint64_t launch = 0;
-  bool is_written = false;
+  std::uint64_t launch = 0;        ///< The last one that touched the region.
   std::uint32_t launch_index = 0;  ///< Among the regions that it touched.
+  std::uint64_t last_store = 0;    ///< By the race check's clock.
   History** histories = nullptr;   ///< One for each page, null between launches.
   ReadLog* read_log = nullptr;
 

@@ -49,68 +49,103 @@ template <unsigned half, std::size_t... lane>
   return __builtin_shufflevector(words[0], words[1], (2 * lane + half)...);
 }
 
-/// Whether all of `lanes` are inside the one allocation or array, aligned and allowed.
-[[gnu::always_inline]] inline bool find_span(const Warp& warp, const Access& access, Slot base,
-                                             LaneMask lanes, WarpSpan& span) {
-  constexpr auto each_lane = std::make_index_sequence<warp_size>{};
-  const unsigned first = first_lane(lanes);
-  const void* bases = warp.words<std::uint32_t>(base);
-  const std::uint64_t first_base = warp.bits(base, first);
-  const auto first_low = static_cast<std::uint32_t>(first_base);
-  const std::uint64_t address = access.address(first_base);
-  const unsigned bytes = access.bytes();
-  Target target = resolve(warp, address);
-  if (target.region == nullptr || !access.reaches(*target.region) ||
-      target.region->kind == MemoryKind::registered || (address & (bytes - 1)) != 0) {
-    return false;
+/// Whether each lane's base is `bytes` more than that of the lane before.
+template <typename Word>
+[[gnu::always_inline]] inline bool is_ramp(const void* bases, Word bytes) {
+  using Lanes [[gnu::vector_size(32), gnu::aligned(32)]] = Word;
+  constexpr unsigned width = sizeof(Lanes) / sizeof(Word);
+  const auto* lanes = static_cast<const Lanes*>(bases);
+  Lanes steps;
+  for (unsigned i = 0; i < width; ++i) steps[i] = i;
+  Lanes expected = (steps << std::countr_zero(bytes)) + *static_cast<const Word*>(bases);
+  Lanes differences{};
+#pragma unroll
+  for (unsigned i = 0; i < warp_size / width; ++i, expected += width * bytes) {
+    differences |= lanes[i] ^ expected;
   }
+  return __builtin_reduce_or(differences) == 0;
+}
 
-  Words low;
-  if (base.lane_bytes == 4) {
-    low = *static_cast<const Words*>(bases);
-  } else {
-    low = halves_of<0>(bases, each_lane);
-    const Words high = halves_of<1>(bases, each_lane);
-    if ((~where(high == static_cast<std::uint32_t>(first_base >> 32)) & lanes) != 0) return false;
-  }
-
+/// Sets the span's region, lanes and bytes from the first lane, if that one's access is allowed.
+[[gnu::always_inline]] inline bool begin_span(const Warp& warp, const Access& access, Slot base,
+                                              LaneMask lanes, WarpSpan& span, Target& target) {
+  const std::uint64_t address = access.address(warp.bits(base, first_lane(lanes)));
+  target = resolve(warp, address);
   span.region = target.region;
+  span.offset = target.offset;
   span.lanes = lanes;
-  span.bytes = bytes;
-  const unsigned count = std::popcount(lanes);
-  const unsigned shift = std::countr_zero(bytes);
-  if (target.lane_stride == 0) {
-    span.offset = target.offset;
-    const Words expected = (lane_numbers << shift) + (first_low - (first << shift));
-    if ((~where(low == expected) & lanes) == 0 && lanes >> first == lanes_below(count)) {
-      span.shape = WarpSpan::Shape::consecutive;
-      span.length = count << shift;
-      return target.holds(span.length) && first_low <= UINT32_MAX - span.length;
-    }
-    if ((~where(low == first_low) & lanes) == 0) {
-      span.shape = WarpSpan::Shape::uniform;
-      span.length = bytes;
-      return target.holds(bytes);
-    }
-  }
+  span.bytes = access.bytes();
+  return target.region != nullptr && access.reaches(*target.region) &&
+         target.region->kind != MemoryKind::registered && (address & (span.bytes - 1)) == 0;
+}
 
-  if (lanes != all_lanes) low = in_lanes(lanes) ? low : first_low;
+/// Like `find_span`, for the commonest case alone: all 32 lanes, consecutive.
+[[gnu::always_inline]] inline bool find_full_span(const Warp& warp, const Access& access, Slot base,
+                                                  WarpSpan& span) {
+  const void* bases = warp.words<std::uint32_t>(base);
+  const bool is_consecutive = base.lane_bytes == 8 ? is_ramp<std::uint64_t>(bases, access.bytes())
+                                                   : is_ramp<std::uint32_t>(bases, access.bytes());
+  Target target;
+  span.shape = WarpSpan::Shape::consecutive;
+  span.length = warp_size * access.bytes();
+  return is_consecutive && begin_span(warp, access, base, all_lanes, span, target) &&
+         target.lane_stride == 0 && target.holds(span.length);
+}
+
+/// Completes the span of lanes whose bases have the low halves `low`, and equal high halves.
+[[gnu::always_inline]] inline bool scatter_span(Words low, std::uint32_t first_low, Target& target,
+                                                WarpSpan& span) {
+  if (span.lanes != all_lanes) low = in_lanes(span.lanes) ? low : first_low;
   const std::uint32_t lowest = __builtin_reduce_min(low);
-  const std::uint64_t length = std::uint64_t{__builtin_reduce_max(low)} - lowest + bytes;
+  const std::uint64_t length = std::uint64_t{__builtin_reduce_max(low)} - lowest + span.bytes;
   span.distances = low - lowest;
   target.offset -= first_low - lowest;
-  if (length > INT32_MAX || !target.holds(length) ||
-      (__builtin_reduce_or(span.distances) & (bytes - 1)) != 0) {
+  const Words misalignments = (low ^ first_low) & (span.bytes - 1);
+  if (length > INT32_MAX || !target.holds(length) || __builtin_reduce_or(misalignments) != 0) {
     return false;
   }
   span.shape = WarpSpan::Shape::scattered;
   span.offset = target.offset + target.start;
   span.length = length;
   if (target.lane_stride != 0) {
-    span.distances += (in_lanes(lanes) ? lane_numbers : first) * target.lane_stride;
+    span.distances +=
+        (in_lanes(span.lanes) ? lane_numbers : first_lane(span.lanes)) * target.lane_stride;
     span.length += (warp_size - 1) * target.lane_stride;
   }
   return true;
+}
+
+/// Whether all of `lanes` are inside the one allocation or array, aligned and allowed.
+[[gnu::always_inline]] inline bool find_span(const Warp& warp, const Access& access, Slot base,
+                                             LaneMask lanes, WarpSpan& span) {
+  Target target;
+  if (!begin_span(warp, access, base, lanes, span, target)) return false;
+  const unsigned first = first_lane(lanes);
+  const auto* bases = warp.words<std::uint32_t>(base);
+  Words low = *reinterpret_cast<const Words*>(bases);
+  std::uint32_t first_low = bases[first];
+  if (base.lane_bytes == 8) {
+    constexpr auto each_lane = std::make_index_sequence<warp_size>{};
+    if ((~where(halves_of<1>(bases, each_lane) == bases[2 * first + 1]) & lanes) != 0) return false;
+    low = halves_of<0>(bases, each_lane);
+    first_low = bases[2 * first];
+  }
+  if (target.lane_stride != 0) return scatter_span(low, first_low, target, span);
+
+  const unsigned count = std::popcount(lanes);
+  const unsigned shift = std::countr_zero(span.bytes);
+  const Words expected = (lane_numbers << shift) + (first_low - (first << shift));
+  if (lanes >> first == lanes_below(count) && (~where(low == expected) & lanes) == 0) {
+    span.shape = WarpSpan::Shape::consecutive;
+    span.length = count << shift;
+    return target.holds(span.length) && first_low <= UINT32_MAX - span.length;
+  }
+  if ((~where(low == first_low) & lanes) == 0) {
+    span.shape = WarpSpan::Shape::uniform;
+    span.length = span.bytes;
+    return target.holds(span.length);
+  }
+  return scatter_span(low, first_low, target, span);
 }
 
 }  // namespace wf::sim

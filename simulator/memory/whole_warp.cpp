@@ -58,29 +58,42 @@ template <typename ChunkAt>
   }
 }
 
-[[gnu::always_inline]] inline void gather(const WarpSpan& span, const void* memory, Stage& stage) {
-  const auto* first = static_cast<const std::byte*>(memory) + span.offset;
-  with_size(span.bytes, [&](auto bytes) __attribute__((always_inline)) {
-#pragma unroll 8
-    for (unsigned lane = 0; lane < warp_size; ++lane) {
-      std::memcpy(&stage.bytes[lane * bytes], first + span.distances[lane], bytes);
+/// Copies each lane's bytes from `first` on to the stage. Returns whether the same bytes of
+/// `masks`, which may be null, are all full.
+[[gnu::always_inline]] inline bool gather(const WarpSpan& span, const std::byte* first,
+                                          const std::uint8_t* masks, Stage& stage) {
+  const auto* distances = reinterpret_cast<const std::uint32_t*>(&span.distances);
+  return with_size(span.bytes, [&](auto bytes) __attribute__((always_inline)) {
+    using Element = unsigned _BitInt(8 * bytes);
+    Element all = ~Element{0};
+    auto* elements = reinterpret_cast<Element*>(&stage);
+    // Most partial warps lack their upper lanes.
+    const unsigned end = (last_lane(span.lanes) | 7) + 1;
+    for (unsigned lane = 0; lane < end; lane += 8) {
+#pragma unroll
+      for (unsigned i = lane; i < lane + 8; ++i) {
+        elements[i] = *reinterpret_cast<const Element*>(first + distances[i]);
+      }
+      if (masks == nullptr) continue;
+#pragma unroll
+      for (unsigned i = lane; i < lane + 8; ++i) {
+        all &= *reinterpret_cast<const Element*>(masks + distances[i]);
+      }
     }
+    return all == ~Element{0};
   });
 }
 
-[[gnu::always_inline]] inline bool is_defined(const WarpSpan& span, Stage& stage) {
+/// Whether the span's bytes are defined. If it is scattered, they are on the stage afterwards.
+[[gnu::always_inline]] inline bool is_defined(const WarpSpan& span, Shape shape, Stage& stage) {
   const Region& region = *span.region;
-  if (region.known_defined.covers(span.offset, span.length)) return true;
-  if (span.shape != Shape::scattered) return are_full(region.defined + span.offset, span.length);
-  gather(span, region.defined, stage);
-  return are_full(reinterpret_cast<std::uint8_t*>(stage.bytes.data()), warp_size * span.bytes);
+  const bool is_known = region.known_defined.covers(span.offset, span.length);
+  const std::uint8_t* masks = is_known ? nullptr : region.defined + span.offset;
+  if (shape == Shape::scattered) return gather(span, region.data + span.offset, masks, stage);
+  return is_known || are_full(masks, span.length);
 }
 
 [[gnu::noinline]] void add_to_footprint(Grid& grid, const WarpSpan& span, Touched::How how) {
-  if (span.shape != Shape::scattered) {
-    grid.footprint.add(*span.region, how, span.offset, span.length);
-    return;
-  }
   for (const unsigned lane : EachLane{span.lanes}) {
     grid.footprint.add(*span.region, how, span.offset + span.distances[lane], span.bytes);
   }
@@ -93,92 +106,142 @@ template <typename ChunkAt>
   return false;
 }
 
-[[gnu::always_inline]] inline bool find_plain_span(Warp& warp, const Op& op, LaneMask lanes,
-                                                   WarpSpan& span) {
+[[gnu::always_inline]] inline bool is_routine(const Warp& warp, const Op& op, LaneMask lanes) {
   return !warp.grid->observes_accesses() &&
-         (warp.careful == 0 || !has_undefined_source(warp, op, lanes)) &&
-         find_span(warp, op.state<Access>(), op.source(0), lanes, span);
+         (warp.careful == 0 || !has_undefined_source(warp, op, lanes));
 }
 
 template <AccessKind kind>
 [[gnu::always_inline]] inline bool record(Warp& warp, const Op& op, const WarpSpan& span,
-                                          Touched::How how) {
+                                          Shape shape, Touched::How how) {
   Grid& grid = *warp.grid;
   Region& region = *span.region;
   if (region.is_global()) {
     grid.touch(region);
-    if (grid.footprint.is_wanted()) add_to_footprint(grid, span, how);
+    if (grid.footprint.is_wanted() && shape == Shape::scattered) {
+      add_to_footprint(grid, span, how);
+    } else if (grid.footprint.is_wanted()) {
+      grid.footprint.add(region, how, span.offset, span.length);
+    }
   }
   if (!region.can_race() || !grid.findings.checks()) return true;
   const Record event = grid.races.begin(warp, op, op.state<Access>().kind, Scope::device);
-  return WholeWarpRaceCheck<kind>(grid.races, span, event).run();
+  return WholeWarpRaceCheck<kind>(grid.races, span, event).run(warp, shape);
 }
 
 [[gnu::noinline]] void define_results(Warp& warp, const Op& op, LaneMask lanes) {
   for (unsigned i = 0; i < op.dests; ++i) warp.frame->undefined.define(op.dest(i), lanes);
 }
 
+[[gnu::always_inline]] inline void repeat(const std::byte* value, unsigned size, Stage& stage) {
+  with_size(size, [&](auto bytes) __attribute__((always_inline)) {
+    using Word = std::conditional_t<
+        bytes == 1, std::uint8_t,
+        std::conditional_t<bytes == 2, std::uint16_t,
+                           std::conditional_t<bytes == 4, std::uint32_t, std::uint64_t>>>;
+    using Lanes [[gnu::vector_size(sizeof(Chunk))]] = Word;
+    const auto* words = reinterpret_cast<const Word*>(value);
+    Lanes repeated = Lanes{} + words[0];
+    if constexpr (bytes == widest) repeated[1] = repeated[3] = words[1];
+#pragma unroll
+    for (unsigned i = 0; i < bytes; ++i) reinterpret_cast<Lanes*>(&stage)[i] = repeated;
+  });
+}
+
+template <Shape shape>
+[[gnu::always_inline]] inline const void* fetch_span(Warp& warp, const Op& op, const WarpSpan& span,
+                                                     Stage& stage) {
+  if (!is_defined(span, shape, stage) ||
+      !record<AccessKind::load>(warp, op, span, shape, Touched::How::read)) {
+    return nullptr;
+  }
+  if (warp.careful != 0) define_results(warp, op, span.lanes);
+  const std::byte* first = span.region->data + span.offset;
+  if (shape == Shape::consecutive) return first - first_lane(span.lanes) * span.bytes;
+  if (shape == Shape::uniform) repeat(first, span.bytes, stage);
+  return &stage;
+}
+
+WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const void* fetch_any(Warp& warp, const Op& op,
+                                                             LaneMask lanes, Stage& stage) {
+  WarpSpan span;
+  if (!find_span(warp, op.state<Access>(), op.slots[op.dests], lanes, span)) return nullptr;
+  switch (span.shape) {
+    case Shape::consecutive: return fetch_span<Shape::consecutive>(warp, op, span, stage);
+    case Shape::uniform: return fetch_span<Shape::uniform>(warp, op, span, stage);
+    default: return fetch_span<Shape::scattered>(warp, op, span, stage);
+  }
+}
+
 /// Where lane 0's bytes are, with the others' after them. Null if the load needs more care.
 WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const void* fetch(Warp& warp, const Op& op, LaneMask lanes,
                                                          Stage& stage) {
+  if (!is_routine(warp, op, lanes)) return nullptr;
   WarpSpan span;
-  if (!find_plain_span(warp, op, lanes, span) || !is_defined(span, stage) ||
-      !record<AccessKind::load>(warp, op, span, Touched::How::read)) {
-    return nullptr;
+  if (lanes == all_lanes && find_full_span(warp, op.state<Access>(), op.source(0), span)) {
+    return fetch_span<Shape::consecutive>(warp, op, span, stage);
   }
-  if (warp.careful != 0) define_results(warp, op, lanes);
-  const std::byte* first = span.region->data + span.offset;
-  if (span.shape == Shape::consecutive) return first - first_lane(lanes) * span.bytes;
-  if (span.shape == Shape::scattered) {
-    gather(span, span.region->data, stage);
-    return &stage;
-  }
+  return fetch_any(warp, op, lanes, stage);
+}
+
+[[gnu::always_inline]] inline void scatter(const WarpSpan& span, const std::byte* values,
+                                           std::byte* first, std::uint8_t* masks) {
+  const auto* distances = reinterpret_cast<const std::uint32_t*>(&span.distances);
   with_size(span.bytes, [&](auto bytes) __attribute__((always_inline)) {
-    std::array<std::byte, bytes> value;
-    std::memcpy(value.data(), first, bytes);
-    Chunk repeated;
-#pragma unroll
-    for (unsigned i = 0; i < sizeof(Chunk); i += bytes) {
-      std::memcpy(reinterpret_cast<std::byte*>(&repeated) + i, value.data(), bytes);
+    for (const unsigned lane : EachLane{span.lanes}) {
+      const std::uint32_t distance = distances[lane];
+      std::memcpy(first + distance, values + lane * bytes, bytes);
+      if (masks != nullptr) std::memset(masks + distance, 0xff, bytes);
     }
-#pragma unroll
-    for (unsigned i = 0; i < bytes; ++i) reinterpret_cast<Chunk*>(&stage)[i] = repeated;
   });
-  return &stage;
+}
+
+template <Shape shape>
+[[gnu::always_inline]] inline bool deposit_span(Warp& warp, const Op& op, const WarpSpan& span,
+                                                const std::byte* values) {
+  if (!record<AccessKind::store>(warp, op, span, shape, Touched::How::written)) return false;
+  Region& region = *span.region;
+  const bool is_known = region.known_defined.covers(span.offset, span.length);
+  std::byte* data = region.data + span.offset;
+  std::uint8_t* masks = is_known ? nullptr : region.defined + span.offset;
+  if constexpr (shape == Shape::consecutive) {
+    const auto* chunks =
+        reinterpret_cast<const Chunk*>(values + first_lane(span.lanes) * span.bytes);
+    write_chunks(data, span.length,
+                 [&](unsigned i) __attribute__((always_inline)) { return chunks[i]; });
+    if (!is_known) {
+      write_chunks(masks, span.length,
+                   [](unsigned) __attribute__((always_inline)) { return ~Chunk{}; });
+    }
+  } else {
+    scatter(span, values, data, masks);
+  }
+  region.mark_stored(span.offset, span.length, std::popcount(span.lanes) * span.bytes);
+  ++warp.grid->progress;
+  return true;
+}
+
+WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit_any(Warp& warp, const Op& op, LaneMask lanes,
+                                                        const std::byte* values) {
+  WarpSpan span;
+  // Stores to one place are a race unless their values agree, which takes a closer look.
+  if (!find_span(warp, op.state<Access>(), op.slots[0], lanes, span) ||
+      span.shape == Shape::uniform) {
+    return false;
+  }
+  return span.shape == Shape::consecutive ? deposit_span<Shape::consecutive>(warp, op, span, values)
+                                          : deposit_span<Shape::scattered>(warp, op, span, values);
 }
 
 /// `values` has lane 0's bytes, with the others' after them and a chunk of slack.
 WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit(Warp& warp, const Op& op, LaneMask lanes,
                                                     const std::byte* values) {
+  if (!is_routine(warp, op, lanes)) return false;
   WarpSpan span;
-  if (!find_plain_span(warp, op, lanes, span) ||
-      !record<AccessKind::store>(warp, op, span, Touched::How::written)) {
-    return false;
+  if (lanes == all_lanes && find_full_span(warp, op.state<Access>(), op.slots[0], span)) {
+    return deposit_span<Shape::consecutive>(warp, op, span, values);
   }
-  Region& region = *span.region;
-  const bool sets_masks = !region.known_defined.covers(span.offset, span.length);
-  std::byte* data = region.data + span.offset;
-  std::uint8_t* masks = sets_masks ? region.defined + span.offset : nullptr;
-  if (span.shape == Shape::consecutive) {
-    const auto* chunks = reinterpret_cast<const Chunk*>(values + first_lane(lanes) * span.bytes);
-    write_chunks(data, span.length,
-                 [&](unsigned i) __attribute__((always_inline)) { return chunks[i]; });
-    if (sets_masks) {
-      write_chunks(masks, span.length,
-                   [](unsigned) __attribute__((always_inline)) { return ~Chunk{}; });
-    }
-  } else {
-    if (span.shape == Shape::uniform) span.distances = Words{};
-    with_size(span.bytes, [&](auto bytes) __attribute__((always_inline)) {
-      for (const unsigned lane : EachLane{lanes}) {
-        std::memcpy(data + span.distances[lane], values + lane * bytes, bytes);
-        if (sets_masks) std::memset(masks + span.distances[lane], 0xff, bytes);
-      }
-    });
-  }
-  region.mark_stored(span.offset, span.length, std::popcount(lanes) * span.bytes);
-  ++warp.grid->progress;
-  return true;
+  return deposit_any(warp, op, lanes, values);
 }
 
 template <typename Element, unsigned count>
@@ -234,8 +297,11 @@ WARPFUZZ_VECTOR_CODE bool prepare_update(Warp& warp, const Op& op, LaneMask lane
                                          UpdateTargets& targets) {
   WarpSpan span;
   Stage stage;
-  if (!find_plain_span(warp, op, lanes, span) || !is_defined(span, stage) ||
-      !record<AccessKind::atomic>(warp, op, span, Touched::How::atomic)) {
+  if (!is_routine(warp, op, lanes) ||
+      !find_span(warp, op.state<Access>(), op.source(0), lanes, span) ||
+      !(span.region->known_defined.covers(span.offset, span.length) ||
+        is_defined(span, span.shape, stage)) ||
+      !record<AccessKind::atomic>(warp, op, span, span.shape, Touched::How::atomic)) {
     return false;
   }
   if (warp.careful != 0) define_results(warp, op, lanes);

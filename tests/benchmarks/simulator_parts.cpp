@@ -11,8 +11,8 @@ namespace {
 constexpr int copies = 16;
 constexpr int iterations = 64;
 
-/// A loop around `copies` of `instruction`. %own, %wide and %spread are global addresses 4, 16 and
-/// 132 bytes apart from lane to lane, and %tile is a shared one.
+/// A loop around `copies` of `instruction` and a xor. %own, %wide and %spread are global addresses
+/// 4, 16 and 132 bytes apart from lane to lane, and %tile is a shared one.
 std::string kernel_around(const std::string& instruction) {
   std::string text = R"(.version 8.0
     .target sm_80
@@ -29,7 +29,8 @@ std::string kernel_around(const std::string& instruction) {
       st.shared.u32 [%tile], %r0;
       mov.u32 %i, 0;
     again:)";
-  for (int i = 0; i < copies; ++i) text += instruction + ";\n";
+  // A loop of one kind of instruction alone would mostly measure the branch predictor.
+  for (int i = 0; i < copies; ++i) text += instruction + "; xor.b32 %r5, %r5, %r0;\n";
   return text + "add.u32 %i, %i, 1; setp.lt.u32 %p, %i, " + std::to_string(iterations) +
          "; @%p bra again; }";
 }

@@ -87,7 +87,7 @@ Undefined undefined_result(Dependence dependence, Operands x, Undefined old, Und
   return {bits, origin};
 }
 
-/// The op's sources are the address's base, b and c. `red` has no destination.
+/// The op's sources are the address's base, b and c. It has a destination only if that is used.
 void update_each_lane(Warp& warp, const Op& op, LaneMask lanes, Combine combine) {
   const auto& access = op.state<Access>();
   const unsigned bytes = access.bytes();
@@ -135,7 +135,11 @@ void run_atomic(Registers& registers, const Op& op, LaneMask lanes) {
     olds[lane] = old;
   }
   if (changes != 0) ++warp.grid->progress;
-  if (op.dests != 0) warp.grid->watchdog.count_poll(warp, seen, is_global);
+  HappensBefore& order = warp.grid->races.order;
+  if (is_global) order.signal(*warp.block);
+  if (op.dests == 0) return;
+  if (is_global) warp.block->order.listened = order.now;
+  warp.grid->watchdog.count_poll(warp, seen, is_global);
 }
 
 struct Operation {
@@ -227,7 +231,7 @@ void decode_atomic(Decoder& d) {
 
   const std::size_t first = d.opcode() == "atom" ? 1 : 0;
   std::vector<Slot> dests;
-  if (first == 1) dests.push_back(d.dest(0, type));
+  if (first == 1 && d.builder().is_named_elsewhere(d.operand(0))) dests.push_back(d.dest(0, type));
   const Address address = d.address(first, space);
   const Slot b = d.source(first + 1, type);
   const Slot c = name == "cas" ? d.source(first + 2, type) : b;

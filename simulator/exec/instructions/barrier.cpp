@@ -94,10 +94,8 @@ bool is_complete(const Block& block, const Barrier& barrier) {
 }
 
 void release(Block& block, unsigned id) {
-  const Barrier barrier = std::exchange(block.barriers[id], {});
-  block.used_barriers &= ~(1U << id);
-  if (barrier.waiting == 0) return;
-  reduce(block, barrier.waiting);
+  const Barrier& barrier = block.barriers[id];
+  if (barrier.reduces) reduce(block, barrier.waiting);
   HappensBefore& order = block.warp_storage[0].grid->races.order;
   const bool is_whole_block = barrier.waiting == block.live;
   Knowledge known = barrier.known;
@@ -111,6 +109,8 @@ void release(Block& block, unsigned id) {
   }
   if (is_whole_block) order.sync_block(block);
   block.ready |= barrier.waiting;
+  block.barriers[id] = {};
+  block.used_barriers &= ~(1U << id);
 }
 
 void decode_barrier(Decoder& d) {
@@ -154,6 +154,7 @@ void arrive_at_barrier(Warp& warp) {
   barrier.threads = source_of(warp, path, 1);
   barrier.arrived |= lane_bit(warp.index);
   ++barrier.arrivals;
+  barrier.reduces |= path.op().dests != 0;
   if (path.op().state<BarrierOp>().mode == Mode::arrive) {
     HappensBefore& order = warp.grid->races.order;
     barrier.known = order.join(barrier.known, order.snapshot(warp));
