@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <csignal>
 #include <iostream>
 
 #include "fuzz/cli/compile.hpp"
@@ -139,5 +140,6 @@ Exit run_or_explain(const std::vector<std::string>& words) {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory while reporting escapes.
 int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` is then an error like a full disk.
   return static_cast<int>(wf::cli::run_or_explain({argv + 1, argv + argc}));
 }

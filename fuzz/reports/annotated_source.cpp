@@ -49,14 +49,18 @@ std::string missed_lines(const Hits& hits) {
 
 }  // namespace
 
+std::optional<std::string> read_source(const std::string& path) {
+  try {
+    return printable(read_file(path, max_source_bytes));
+  } catch (const FileError&) {
+    return std::nullopt;
+  }
+}
+
 Sources read_sources(const LineCoverage& coverage) {
   Sources sources;
   for (const auto& [path, hits] : coverage.hits) {
-    try {
-      sources.emplace(path, printable(read_file(path, max_source_bytes)));
-    } catch (const FileError&) {
-      continue;  // The program was built elsewhere.
-    }
+    if (auto text = read_source(path)) sources.emplace(path, std::move(*text));
   }
   return sources;
 }

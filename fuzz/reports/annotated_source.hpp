@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "fuzz/protocol/line_coverage.hpp"
@@ -14,6 +15,9 @@ using Sources = std::map<std::string, std::string>;
 
 /// A remark beside a line, by path and line.
 using Marks = std::map<std::string, std::map<int, std::string>>;
+
+/// Nothing if it cannot be read, as when the program was built elsewhere.
+std::optional<std::string> read_source(const std::string& path);
 
 /// Those of the covered files that can be read here.
 Sources read_sources(const LineCoverage& coverage);

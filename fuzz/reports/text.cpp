@@ -44,6 +44,12 @@ std::string percent(std::int64_t part, std::int64_t whole) {
       "{:.1f}%", std::floor(1000 * static_cast<double>(part) / static_cast<double>(whole)) / 10);
 }
 
+std::string duration_text(double seconds) {
+  if (seconds < 120) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 1 : 0);
+  if (seconds < 7200) return fmt::format("{:.0f} min", seconds / 60);
+  return fmt::format("{:.1f} h", seconds / 3600);
+}
+
 std::string grouped(std::int64_t count) {
   std::string digits = std::to_string(count);
   for (auto at = std::ssize(digits) - 3; at > (count < 0 ? 1 : 0); at -= 3) digits.insert(at, ",");

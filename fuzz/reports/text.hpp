@@ -17,6 +17,9 @@ std::string escaped(std::string_view text);
 /// As in "97.5%", rounded down; "-" of nothing.
 std::string percent(std::int64_t part, std::int64_t whole);
 
+/// As in "45 s", "12 min" or "2.5 h".
+std::string duration_text(double seconds);
+
 /// As in "1,234,567".
 std::string grouped(std::int64_t count);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
 #include <fstream>
 #include <sstream>
 
@@ -32,6 +33,8 @@ std::string log_tail(const fs::path& folder) {
 }
 
 Outcome outcome_of_death(const WorkerState& state, const fs::path& folder, ExitStatus status) {
+  if (status.signal == SIGKILL)
+    return {.error = "the fuzz program was killed from outside, perhaps for lack of memory"};
   const std::string log = log_tail(folder);
   Finding crash = host_crash(log, status);
   if (state.timed_out) {

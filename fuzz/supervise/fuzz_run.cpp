@@ -36,11 +36,7 @@ class Run {
       guarded([&] { triage(found); });
       report_.findings.push_back(found.failure.finding);
     }
-    if (report_.totals.judged_elements() == 0 && found_.empty() && report_.errors.empty() &&
-        report_.unjudged.empty()) {
-      report_.unjudged.push_back(fmt::format("{}: no element was judged in {} cases",
-                                             report_.target, report_.totals.cases));
-    }
+    report_.require_judgement();
     return std::move(report_);
   }
 

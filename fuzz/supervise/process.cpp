@@ -40,6 +40,15 @@ std::string locate(const std::string& program) {
   return found.string();
 }
 
+void shelter() {
+  setpgid(0, 0);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+}
+
 }  // namespace
 
 struct Process::Child {
@@ -66,7 +75,7 @@ Process::Process(const Command& command) : child_(std::make_unique<Child>()) {
   }
   const auto in_child = [&](auto& /*executor*/) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (command.own_group) setpgid(0, 0);
+    if (command.own_group) shelter();
     if (log.number >= 0) dup2(log.number, STDERR_FILENO);
     if (log.number >= 0 || command.quiet_stdout) dup2(STDERR_FILENO, STDOUT_FILENO);
     if (command.piped) dup2(dup2(far_end.number, STDIN_FILENO), STDOUT_FILENO);

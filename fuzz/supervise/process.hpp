@@ -23,7 +23,8 @@ struct Command {
   bool quiet_stdout = false;
   /// Connects standard input and output to `Process::send` and `Process::receive`.
   bool piped = false;
-  /// Keeps the terminal's Ctrl-C from reaching the child.
+  /// Keeps the terminal's Ctrl-C from reaching the child, and the SIGTERM that a batch system sends
+  /// to every process of a job: to die of either would look like a crash.
   bool own_group = false;
 };
 

@@ -1,5 +1,7 @@
 #include "fuzz/supervise/report.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "fuzz/finding/finding_json.hpp"
@@ -25,6 +27,11 @@ Report& Report::operator+=(const Report& other) {
   append_distinct(errors, other.errors);
   append_distinct(notes, other.notes);
   return *this;
+}
+
+void Report::require_judgement() {
+  if (totals.judged_elements() == 0 && findings.empty() && errors.empty() && unjudged.empty())
+    unjudged.push_back(fmt::format("{}: no element was judged in {} cases", target, totals.cases));
 }
 
 Json to_json(const Report& report) {

@@ -12,6 +12,8 @@ namespace wf {
 
 struct Report {
   Report& operator+=(const Report& other);
+  /// A run that judged no element, and has nothing else to say, becomes unjudged: it is no pass.
+  void require_judgement();
 
   /// As Subject::label; empty for a sum.
   std::string target;

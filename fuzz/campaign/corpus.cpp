@@ -1,0 +1,109 @@
+#include "fuzz/campaign/corpus.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <list>
+#include <map>
+#include <thread>
+
+#include "fuzz/io/files.hpp"
+#include "fuzz/supervise/case_paths.hpp"
+#include "fuzz/supervise/clock.hpp"
+
+namespace wf::campaign {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Cheap inputs come first, and so are the ones kept: the first choice is the size class.
+std::vector<fs::path> cheapest_first(const std::vector<fs::path>& inputs) {
+  std::multimap<std::pair<int, std::size_t>, fs::path> by_cost;
+  for (const fs::path& input : inputs) {
+    const Choices choices = read_artifact(input);
+    by_cost.emplace(std::pair(choices.empty() ? 0 : choices.front(), choices.size()), input);
+  }
+  std::vector<fs::path> sorted;
+  for (const auto& [cost, input] : by_cost) sorted.push_back(input);
+  return sorted;
+}
+
+/// libFuzzer's own -merge gives its command line, users' names and all, to a shell unquoted. So
+/// this runs the step that -merge would. It reads two counts and a path a line from the control
+/// file, and appends "FT INDEX FEATURE..." for each input, with the features that no earlier one
+/// had.
+class Minimizer {
+ public:
+  explicit Minimizer(const Corpus& corpus) : inputs_(cheapest_first(inputs_in(corpus.folder))) {
+    const fs::path& here = folder_.path();
+    fs::create_directory_symlink(fs::absolute(corpus.folder), here / "corpus");
+    std::string control = fmt::format("{}\n0\n", inputs_.size());
+    for (const fs::path& input : inputs_)
+      control += (here / "corpus" / input.lexically_relative(corpus.folder)).string() + "\n";
+    write_file(here / "control", control);
+    process_.emplace(corpus.subject.server->program().command(
+        here, {"--wf-variant=" + corpus.subject.variant, "--wf-keep-going",
+               "--wf-events=" + (here / "events").string(), "-merge_inner=1",
+               "-merge_control_file=" + (here / "control").string(),
+               "-artifact_prefix=" + (here / "").string(), "-rss_limit_mb=8192"}));
+  }
+
+  /// Whether it has ended, and the inputs have been removed.
+  bool poll(bool end_now) {
+    if (process_->running() && !end_now) return false;
+    process_.reset();
+    if (saw_finding()) return true;
+    std::ifstream control(folder_.path() / "control");
+    // A last line with no newline was cut off.
+    for (std::string line; std::getline(control, line) && !control.eof();) {
+      if (line.starts_with("FT ") && line.find(' ', 3) == std::string::npos)
+        fs::remove(inputs_.at(std::stoul(line.substr(3))));
+    }
+    return true;
+  }
+
+ private:
+  /// Inputs pass when they join a corpus, so the kernel has broken since. A case that stops at a
+  /// fault does not show what it covers, and is needed again once that is mended.
+  [[nodiscard]] bool saw_finding() const {
+    return WorkerState::map(folder_.path() / "state")->findings.front().times > 0;
+  }
+
+  TemporaryFolder folder_;
+  std::vector<fs::path> inputs_;
+  std::optional<Process> process_;
+};
+
+}  // namespace
+
+std::vector<fs::path> inputs_in(const fs::path& folder) {
+  std::vector<fs::path> paths = fs::is_directory(folder) ? cases_below(folder) : decltype(paths){};
+  std::erase_if(paths, [](const fs::path& path) { return !has_artifact_name(path); });
+  return paths;
+}
+
+std::int64_t harvest(const fs::path& from, const fs::path& corpus) {
+  std::int64_t count = 0;
+  for (const fs::path& input : inputs_in(from)) {
+    const fs::path to = corpus / input.filename();
+    if (fs::exists(to) || fs::is_empty(input)) continue;
+    write_file(to, read_file(input));
+    ++count;
+  }
+  return count;
+}
+
+void minimize(const std::vector<Corpus>& corpora, int jobs, double seconds) {
+  const Stopwatch clock;
+  const auto out_of_time = [&] { return interrupted() || clock.seconds() > seconds; };
+  std::list<Minimizer> running;
+  auto next = corpora.begin();
+  do {
+    while (next != corpora.end() && std::ssize(running) < jobs && !out_of_time())
+      running.emplace_back(*next++);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    running.remove_if([&](Minimizer& each) { return each.poll(out_of_time()); });
+  } while (!running.empty() || (next != corpora.end() && !out_of_time()));
+}
+
+}  // namespace wf::campaign

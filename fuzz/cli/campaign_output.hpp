@@ -1,0 +1,20 @@
+// How `campaign` and `merge` end.
+#pragma once
+
+#include "fuzz/campaign/folder.hpp"
+#include "fuzz/cli/verb.hpp"
+
+namespace wf::cli {
+
+inline constexpr Option out_option{"out", "DIR", "for the record, corpus, findings and reports"};
+inline constexpr Option only_new_option{"only-new", nullptr,
+                                        "exit 1 only for a finding that was not known before"};
+
+/// --out, which must be given.
+std::filesystem::path out_folder(const Arguments& arguments);
+
+/// Writes the reports and prints the summary.
+Exit conclude(const campaign::Record& record, const campaign::Folder& folder,
+              const Arguments& arguments);
+
+}  // namespace wf::cli
