@@ -137,6 +137,9 @@ class Campaign {
   }
 
   void prepare(Entrant& entrant) {
+    // A resumed run tries again, and meets again whatever is still wrong.
+    entrant.run.report.errors.clear();
+    entrant.run.report.unjudged.clear();
     entrant.subject.server->require_support();
     entrant.ledger.recheck(entrant.run.report);
     for (const fs::path& path : corpus_cases(entrant.subject, entrant.corpus)) {

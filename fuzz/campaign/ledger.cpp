@@ -32,7 +32,7 @@ std::string Ledger::recheck(Bug& bug) {
   const Case test = case_from_json(bug.test);
   Outcome outcome = subject_.server->ask({.source = test, .variant = subject_.variant}).outcome;
   if (!outcome.finding) {
-    const std::string why = outcome.error + outcome.unjudged + outcome.discarded;
+    std::string why = outcome.error + outcome.unjudged + outcome.discarded;
     if (!why.empty()) return why;
     if (bug.settings != settings_)
       return fmt::format("its case passes, but it was found with \"{}\"", bug.settings);
@@ -41,7 +41,7 @@ std::string Ledger::recheck(Bug& bug) {
   }
   Failure failure{std::move(*outcome.finding), test};
   if (failure.finding.kind != bug.finding.kind) {
-    const std::string why = fmt::format("its case now ends in {}", name_of(failure.finding.kind));
+    std::string why = fmt::format("its case now ends in {}", name_of(failure.finding.kind));
     admit(std::move(failure));
     return why;
   }

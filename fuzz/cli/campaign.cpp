@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -52,7 +53,7 @@ std::vector<Subject> choose(Subjects& subjects) {
 }
 
 void announce(const campaign::Bug& bug) {
-  fmt::print(stderr, "\r{}\n",
+  fmt::print(stderr, "{}{}\n", isatty(STDERR_FILENO) != 0 ? "\r\033[K" : "",
              printable(fmt::format("found {} in {} ({} {})", name_of(bug.finding.kind), bug.label(),
                                    name_of(bug.status), bug.id)));
 }

@@ -52,9 +52,8 @@ h2 + p { margin: -.4rem 0 .7rem }
 .heat { background: color-mix(in srgb, var(--accent) var(--heat), transparent) }
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(17rem, 1fr));
   gap: 0 .6rem }
-figure { margin: 0; padding: .6rem .8rem .3rem }
+figure { display: grid; align-content: space-between; margin: 0; padding: .6rem .8rem .3rem }
 figcaption { display: flex; justify-content: space-between; gap: .6rem; align-items: baseline }
-figcaption code { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 figcaption span { font-size: .875rem; font-weight: 600; white-space: nowrap }
 svg path { fill: none }
 svg .area { fill: var(--accent-wash) }

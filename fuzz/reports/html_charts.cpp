@@ -68,7 +68,7 @@ std::string timeline_chart(const TargetRun& target, double seconds) {
 }
 
 std::string nights_chart(const std::vector<Night>& nights) {
-  Chart chart{.title = "device lines, night by night",
+  Chart chart{.title = "lines, by night",
               .figure = percent(nights.back().lines_reached, nights.back().lines_total),
               .from = nights.front().started.substr(0, 10),
               .to = nights.back().started.substr(0, 10)};

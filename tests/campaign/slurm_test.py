@@ -1,8 +1,10 @@
 """Two nights on a real one-node Slurm, started here with a private configuration."""
 
+import contextlib
 import getpass
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import unittest
@@ -113,6 +115,18 @@ class Slurm(InFolder):
     def drain(self):
         wait_for(lambda: not output("squeue", "--noheader"))
 
+    def kill(self, task):
+        """As a power cut would. scancel sends SIGTERM first, which lets a shard save."""
+        job = output("squeue", "--noheader", "--format=%A", "--jobs", task).strip()
+        pids = [
+            line.split()[0]
+            for line in output("scontrol", "listpids", job).splitlines()[1:]
+        ]
+        for pid in pids:
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                if Path(f"/proc/{pid}/comm").read_text() == "warpfuzz\n":
+                    os.kill(int(pid), signal.SIGKILL)
+
     def submit(self, seconds, *options):
         targets = [self.program + variant for variant in ("", ":mendable", ":overrun")]
         words = [
@@ -140,11 +154,12 @@ class Slurm(InFolder):
         output("scontrol", "hold", merge)
         output("scontrol", "release", array)
         wait_for(lambda: has_fuzzed(shards[2]))
-        output("scancel", "--signal=KILL", "--full", f"{array}_2")
+        self.kill(f"{array}_2")
         wait_for(lambda: not output("squeue", "--noheader", "--name=warpfuzz"))
         self.assertEqual(
             [stored_run(each)["finished"] for each in shards], [1, 1, 0, 1]
         )
+        self.assertFalse((shards[2] / "report.html").exists())
         inputs = set().union(*map(corpus_of, shards))
         output("scontrol", "release", merge)
         self.drain()

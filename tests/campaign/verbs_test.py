@@ -11,6 +11,7 @@ from pathlib import Path
 
 from support import (
     DOUBLER,
+    ROOT,
     WARPFUZZ,
     InFolder,
     corpus_of,
@@ -211,6 +212,38 @@ class Merging(InFolder):
                 "I/N", self.campaign(2, "out", DOUBLER, "--shard=" + shard)["errors"][0]
             )
         self.assertFalse(Path("out").exists())
+
+
+class Script(InFolder):
+    def nightly(self, *words):
+        variables = {
+            "WARPFUZZ": WARPFUZZ,
+            "WARPFUZZ_NIGHTLY": "n",
+            "GITHUB_STEP_SUMMARY": "job.md",
+        }
+        words = [ROOT / "ci/nightly", *words]
+        return subprocess.run(
+            words, env=os.environ | variables, capture_output=True
+        ).returncode
+
+    def test_a_night_with_no_shard_leaves_the_last_one(self):
+        write_case("corpus/doubler/negative.json", [-1])
+        night = ["all", MENDABLE, "--time", "0.3", "--jobs", "1", "--only-new"]
+        self.assertEqual(self.nightly(*night), 1)
+        last = files_in("n/last")
+        self.assertEqual(self.nightly("merge"), 2)
+        self.assertEqual(files_in("n/last"), last)
+        self.assertEqual(self.nightly(*night), 0)
+        self.assertEqual(
+            re.findall("warpfuzz: (.*)", Path("job.md").read_text()),
+            ["1 new", "1 known"],
+        )
+
+    def test_replay_fails_only_for_a_saved_case(self):
+        write_case("corpus/fuzz_doubler/negative.json", [-1])
+        write_case("corpus/fuzz_doubler:mendable/negative.json", [-1])
+        self.assertEqual(self.nightly("replay", DOUBLER), 0)
+        self.assertEqual(self.nightly("replay", MENDABLE, DOUBLER), 1)
 
 
 class Disk(InFolder):
