@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(full_block)
       const Values<T> values = x[row].load(share.columns);
       result = tabulate<T>([&](int k) { return op(result[k], sign * values[k]); });
     });
-    result = share.reduce_each(result, op);
+    result = share.reduce(result, Each<Op>{});
 
     const auto rows = static_cast<Compute<T>>(share.items.size());
     const Compute<T> scale = mean ? 1 / rows : sign;
@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(full_block)
     };
 
     const Values<T> incoming = dy[share.segment].load(share.columns);
-    const Values<T> winners = share.reduce_each(sweep(incoming), Sum{});
+    const Values<T> winners = share.reduce(sweep(incoming), Each<Sum>{});
     if (fold<T>(Max{}, [&](int k) { return winners[k]; }) > 1) {
       sweep(tabulate<T>([&](int k) { return incoming[k] / winners[k]; }));
     }

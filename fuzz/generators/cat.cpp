@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "fuzz/generators/joined.hpp"
+#include "fuzz/generators/ragged.hpp"
 #include "warpfuzz/operators.hpp"
 
 namespace wf::generators {
@@ -11,8 +12,9 @@ Shape next_shape(Draw& draw, const Shape& first, std::int64_t axis, std::int64_t
   const Domain& domain = draw.domain();
   Shape shape = first;
   shape[axis] = 1;
-  const Extent bounds{.max = count > 4 ? 8 : Extent{}.max,
-                      .cost = std::max<std::int64_t>(element_count(shape), 1) * count};
+  const Extent bounds{
+      .max = count > 4 ? limit_within(domain.extents, limit_within(domain.width, 8)) : Extent{}.max,
+      .cost = std::max<std::int64_t>(element_count(shape), 1) * count};
   shape[axis] = axis + 1 == std::ssize(shape) ? draw.width(bounds) : draw.extent(bounds);
 
   const std::size_t kind = draw.weighted({3, 6, 1});

@@ -14,6 +14,10 @@ Tensor with_element(Draw& draw, Tensor list, std::int64_t index, std::int64_t va
 
 }  // namespace
 
+std::int64_t limit_within(const Extent& bounds, std::int64_t wanted) {
+  return std::max(wanted, bounds.min + bounds.multiple_of);
+}
+
 Tensor leading(Draw& draw, const Tensor& list, std::int64_t count) {
   Tensor part(list.dtype(), {count});
   std::ranges::copy(list.bytes().first(part.bytes().size()), part.bytes().begin());

@@ -1,4 +1,4 @@
-// What the generators of operators over offsets and indices share.
+// What the generators of operators over ragged data share.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,9 @@
 #include "warpfuzz/draw.hpp"
 
 namespace wf::generators {
+
+/// A limit of `wanted` on an extent, raised as far as the domain's `bounds` need.
+std::int64_t limit_within(const Extent& bounds, std::int64_t wanted);
 
 /// The first `count` elements of a list.
 Tensor leading(Draw& draw, const Tensor& list, std::int64_t count);

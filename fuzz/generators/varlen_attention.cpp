@@ -16,11 +16,17 @@ Case varlen_attention(Draw& draw) {
   if (scaled) test.attr("scale", scale);
 
   // The work is the product of these four, which is the cost that Draw assumes.
-  const std::int64_t width = draw.width({.max = 512});
+  const Domain& domain = draw.domain();
+  const std::int64_t width =
+      draw.width({.max = limit_within(domain.extents, limit_within(domain.width, 512))});
   const std::int64_t keys = draw.extent();
   const std::int64_t queries = draw.extent();
-  const std::int64_t heads = draw.extent({.max = 16});
-  const std::int64_t sequences = draw.extent({.min = queries + keys > 0 ? 1 : 0, .cost = 1});
+  const std::int64_t heads = draw.extent({.max = limit_within(domain.extents, 16)});
+  // Many sequences leave few queries with any key.
+  const std::int64_t most_sequences =
+      draw.chance(20) ? Extent{}.max : limit_within(domain.extents, 3);
+  const std::int64_t sequences =
+      draw.extent({.min = queries + keys > 0 ? 1 : 0, .max = most_sequences, .cost = 1});
 
   // Self-attention passes one list of offsets twice.
   const bool self = draw.chance(20);

@@ -3,6 +3,8 @@
 
 #include <cuda_runtime.h>
 
+#include <cstring>
+
 namespace wf::kernels {
 
 inline constexpr int warp_size = 32;
@@ -31,13 +33,25 @@ struct Min {
   }
 };
 
+/// The value of the lane `distance` away. T may be a struct, which is then reduced as one.
+template <class T>
+__device__ T shuffle_xor(T value, int distance) {
+  unsigned words[sizeof(T) / sizeof(unsigned)];
+  static_assert(sizeof words == sizeof value);
+  std::memcpy(words, &value, sizeof value);
+#pragma unroll
+  for (unsigned& word : words) word = __shfl_xor_sync(all_lanes, word, distance);
+  std::memcpy(&value, words, sizeof value);
+  return value;
+}
+
 /// Reduces each run of `lanes` lanes. A run may hold `interleaved` separate reductions, one for
 /// each value of `lane % interleaved`. Both are powers of two, and all 32 lanes must call this.
 template <class T, class Op>
 __device__ T warp_reduce(T value, Op op, int lanes = warp_size, int interleaved = 1) {
 #pragma unroll 1
   for (int distance = interleaved; distance < lanes; distance *= 2) {
-    value = op(value, __shfl_xor_sync(all_lanes, value, distance));
+    value = op(value, shuffle_xor(value, distance));
   }
   return value;
 }

@@ -32,6 +32,15 @@ struct Matrix {
   std::int64_t step;
 };
 
+/// Applies `Op` to two packs, element by element.
+template <class Op>
+struct Each {
+  template <class T>
+  __device__ Values<T> operator()(const Values<T>& a, const Values<T>& b) const {
+    return tabulate<T>([&](int k) { return Op{}(a[k], b[k]); });
+  }
+};
+
 /// How the lanes of a team cover a row.
 struct Columns {
   /// `streamed` is the matrix that most accesses go to. If its rows do not start on 16-byte
@@ -65,7 +74,7 @@ struct Columns {
 struct SegmentTeams {
   /// The rows that a thread should add up before it pays for a shuffle, and the most that it takes.
   static constexpr int short_run = 4;
-  static constexpr int long_run = 64;
+  static constexpr int long_run = 32;
 
   SegmentTeams(const View& streamed, std::int64_t segments, std::int64_t items)
       : columns(streamed), segments(segments) {
@@ -76,7 +85,7 @@ struct SegmentTeams {
       size = full_block;
       longest = items;
     }
-    block = block_for(segments * size);
+    block = std::max(size, block_for(segments * size));
     per_block = block / size;
     tiles = grid_of(std::max<std::int64_t>(ceil_div(columns.width, columns.tile), 1));
     grid = grid_of(tiles * std::max<std::int64_t>(ceil_div(segments, per_block), 1));
@@ -106,12 +115,6 @@ struct Share {
   __device__ T reduce(T value, Op op) const {
     const int size = slices * lanes;
     return size > warp_size ? block_reduce(value, op, lanes) : warp_reduce(value, op, size, lanes);
-  }
-
-  template <class T, class Op>
-  __device__ Values<T> reduce_each(const Values<T>& values, Op op) const {
-    if (slices == 1) return values;
-    return tabulate<T>([&](int k) { return reduce(values[k], op); });
   }
 
   /// The columns of the segment's result that this thread stores.

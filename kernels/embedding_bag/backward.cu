@@ -78,10 +78,11 @@ __global__ void sum_runs(Integers indices, Columns layout, unsigned tiles, RowGr
   for (std::int64_t use = own.begin + slice; use < own.end; use += warp_size / layout.lanes) {
     in.add_use(use, scale, columns, total);
   }
+  total = warp_reduce(total, Each<Sum>{}, warp_size, layout.lanes);
+  if (slice > 0) return;
 #pragma unroll
   for (int k = 0; k < pack_size<T>; ++k) {
-    const Compute<T> sum = warp_reduce(total[k], Sum{}, warp_size, layout.lanes);
-    if (slice == 0 && columns.holds(k)) in.run_sum(run, columns, k) = sum;
+    if (columns.holds(k)) in.run_sum(run, columns, k) = total[k];
   }
 }
 
@@ -110,7 +111,7 @@ __global__ void __launch_bounds__(full_block)
         if (columns.holds(k)) total[k] += in.run_sum(runs.begin + nth, columns, k);
       }
     });
-    dweight[share.segment].store(share.result(), share.reduce_each(total, Sum{}));
+    dweight[share.segment].store(share.result(), share.reduce(total, Each<Sum>{}));
   });
 }
 

@@ -13,52 +13,65 @@ __device__ void share_bags(const Bags& bags, const SegmentTeams& teams, int* sta
   share_segments(teams, [&](std::int64_t bag) { return bags.segments.checked(bag, status); }, work);
 }
 
+/// Some of a bag's rows, added up.
+template <class T>
+struct Total {
+  __device__ Total operator+(const Total& other) const {
+    return {Each<Sum>{}(values, other.values), rows + other.rows};
+  }
+
+  Values<T> values;
+  std::int64_t rows;
+};
+
 /// Takes means if `sizes` is not null, and records there how many rows each bag has.
 template <class T>
 __global__ void __launch_bounds__(full_block)
     sum_bags(Bags bags, SegmentTeams teams, Matrix<const T> weight, SampleWeights<T> sample_weights,
              Matrix<T> y, std::int64_t* sizes, int* status) {
   share_bags(bags, teams, status, [&](const Share& share) {
-    Values<T> total{};
-    std::int64_t size = 0;
+    Total<T> total{};
     share.for_each([&](std::int64_t position) {
       const std::int64_t row = bags.checked_row(position, status);
       if (row == Bags::none) return;
       const Values<T> values = weight[row].load(share.columns);
       const Compute<T> factor = sample_weights[position];
-      total = tabulate<T>([&](int k) { return total[k] + factor * values[k]; });
-      ++size;
+      total = total + Total<T>{tabulate<T>([&](int k) { return factor * values[k]; }), 1};
     });
-    total = share.reduce_each(total, Sum{});
+    total = share.reduce(total, Sum{});
 
     const Span result = share.result();
-    if (sizes) {
-      size = share.reduce(size, Sum{});
-      if (result.first == 0 && result.holds(0)) sizes[share.segment] = size;
-      const Compute<T> scale = size > 0 ? 1 / static_cast<Compute<T>>(size) : 0;
-      total = tabulate<T>([&](int k) { return total[k] * scale; });
-    }
-    y[share.segment].store(result, total);
+    Compute<T> scale = 1;
+    if (sizes && total.rows > 0) scale /= static_cast<Compute<T>>(total.rows);
+    if (sizes && result.first == 0 && result.holds(0)) sizes[share.segment] = total.rows;
+    y[share.segment].store(result, tabulate<T>([&](int k) { return total.values[k] * scale; }));
   });
 }
 
-template <class C>
-struct Candidate {
-  C value;
-  std::int64_t position;
+/// Unsigned, so that it is the last position when comparing and -1 when recorded.
+constexpr std::uint64_t nowhere = ~std::uint64_t{0};
+
+/// Of some of a bag's rows: the first of the greatest values above -inf, and the first row.
+template <class T>
+struct Greatest {
+  Values<T> values;
+  std::uint64_t positions[pack_size<T>];
+  std::uint64_t lead;
 };
 
-/// Lets `warp_reduce` take a candidate.
-template <class C>
-__device__ Candidate<C> __shfl_xor_sync(unsigned lanes, Candidate<C> own, int distance) {
-  return {::__shfl_xor_sync(lanes, own.value, distance),
-          ::__shfl_xor_sync(lanes, own.position, distance)};
-}
-
 struct FirstGreatest {
-  template <class C>
-  __device__ Candidate<C> operator()(Candidate<C> a, Candidate<C> b) const {
-    return b.value > a.value || (b.value == a.value && b.position < a.position) ? b : a;
+  template <class T>
+  __device__ Greatest<T> operator()(Greatest<T> a, const Greatest<T>& b) const {
+#pragma unroll
+    for (int k = 0; k < pack_size<T>; ++k) {
+      if (b.positions[k] < a.positions[k] ? b.values[k] >= a.values[k]
+                                          : b.values[k] > a.values[k]) {
+        a.values[k] = b.values[k];
+        a.positions[k] = b.positions[k];
+      }
+    }
+    a.lead = min(a.lead, b.lead);
+    return a;
   }
 };
 
@@ -69,38 +82,33 @@ template <class T>
 __global__ void __launch_bounds__(full_block)
     max_bags(Bags bags, SegmentTeams teams, Matrix<const T> weight, Matrix<T> y,
              std::int64_t* winners, int* status) {
-  // Unsigned, so that it is the last position when comparing and -1 when recorded.
-  constexpr std::uint64_t nowhere = ~std::uint64_t{0};
-
   share_bags(bags, teams, status, [&](const Share& share) {
-    Candidate<Compute<T>> best[pack_size<T>];
-    for (auto& candidate : best) candidate = {-INFINITY, 0};
-    std::uint64_t lead = nowhere;
+    Greatest<T> best{.values = tabulate<T>([](int) { return -INFINITY; }), .lead = nowhere};
     share.for_each([&](std::int64_t position) {
       const std::int64_t row = bags.checked_row(position, status);
       if (row == Bags::none) return;
       const Values<T> values = weight[row].load(share.columns);
-      if (lead == nowhere) lead = position;
+      best.lead = min(best.lead, static_cast<std::uint64_t>(position));
 #pragma unroll
       for (int k = 0; k < pack_size<T>; ++k) {
-        if (values[k] > best[k].value) best[k] = {values[k], position};
+        if (values[k] > best.values[k]) {
+          best.values[k] = values[k];
+          best.positions[k] = position;
+        }
       }
     });
-    if (share.slices > 1) {
-      lead = share.reduce(lead, Min{});
-#pragma unroll
-      for (auto& candidate : best) candidate = share.reduce(candidate, FirstGreatest{});
-    }
+    best = share.reduce(best, FirstGreatest{});
 
     const Span result = share.result();
     Pack<T> pack{};
-    if (lead != nowhere) pack = weight[bags.indices[lead]].load_pack(result, T{});
+    if (best.lead != nowhere) pack = weight[bags.indices[best.lead]].load_pack(result, T{});
 #pragma unroll
     for (int k = 0; k < pack_size<T>; ++k) {
       if (!result.holds(k)) break;
-      const bool beaten = best[k].value > static_cast<Compute<T>>(pack.at[k]);
-      if (beaten) pack.at[k] = static_cast<T>(best[k].value);
-      winners[share.segment * result.width + result.index(k)] = beaten ? best[k].position : lead;
+      const bool beaten = best.values[k] > static_cast<Compute<T>>(pack.at[k]);
+      if (beaten) pack.at[k] = static_cast<T>(best.values[k]);
+      winners[share.segment * result.width + result.index(k)] =
+          beaten ? best.positions[k] : best.lead;
     }
     y[share.segment].store_pack(result, pack);
   });
