@@ -70,7 +70,7 @@ struct ReadLog {
 class HistoryPool {
  public:
   /// The history of the page at `offset`, with cells no wider than `1 << shift`.
-  History& history(Region& region, std::uint64_t offset, unsigned shift) {
+  [[gnu::always_inline]] History& history(Region& region, std::uint64_t offset, unsigned shift) {
     History* known = region.histories[offset >> Region::page_shift];
     return known != nullptr && known->shift <= shift ? *known
                                                      : make_or_refine(region, offset, shift);
@@ -80,7 +80,7 @@ class HistoryPool {
     return records != nullptr ? records : records = allocate(history);
   }
   /// Entries below `floor` may be dropped.
-  ReadLog& log(Region& region, Record floor) {
+  [[gnu::always_inline]] ReadLog& log(Region& region, Record floor) {
     const ReadLog* log = region.read_log;
     if (log == nullptr || log->entries.size() == longest_log ||
         (!log->entries.empty() && log->entries.back().event < floor)) {

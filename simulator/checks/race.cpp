@@ -49,8 +49,16 @@ class Races::CellCheck {
   void store() {
     const Record stored = record(History::stored);
     if (!is_ordered(stored)) {
-      if (repeats_value()) return add_same_value_store(stored);
+      if (repeats_value()) {
+        add_same_value_store(stored);
+        note_same_value();
+        return keep(History::stored);
+      }
       report(stored);
+    }
+    if (const Record updated = record(History::updated);
+        counts_on_lockstep(event_) && !is_ordered(updated) && repeats_value()) {
+      add_same_value_store(updated);
     }
     check_update();
     check_read(record(History::read));
@@ -86,10 +94,9 @@ class Races::CellCheck {
     if (updated < races_.recent.floor(access_.region)) return;
     const Event& other = races_.event_of(updated);
     if (may_meet(other)) {
-      if (relies_on_lockstep(other) && !is_ordered(updated)) {
-        races_.note_once(warp_, event_.place,
-                         "lanes count on running in step, with no __syncwarp, to share volatile",
-                         access_.region);
+      if (access_.wants_data && counts_on_lockstep(other) && !is_ordered(updated) &&
+          !follows_same_value_store(updated)) {
+        report(updated);
       }
     } else if (!is_ordered(updated) && !has_seen(updated, History::read) &&
                !has_seen(updated, History::other_read)) {
@@ -97,11 +104,10 @@ class Races::CellCheck {
     }
   }
 
-  /// As in the warp reductions that were written before Volta.
-  [[nodiscard]] bool relies_on_lockstep(const Event& store) const {
-    return event_.kind == AccessKind::strong_load && store.kind == AccessKind::strong_store &&
-           access_.region.kind == MemoryKind::shared && store.warp == event_.warp &&
-           event_.scope == Scope::device;
+  /// As in the warp reductions that were written before Volta, whose lanes may drift apart.
+  [[nodiscard]] bool counts_on_lockstep(const Event& store) const {
+    return store.kind == AccessKind::strong_store && access_.region.kind == MemoryKind::shared &&
+           store.warp == event_.warp && warp_.order.fenced[0] == 0;
   }
 
   /// A thread that has read a flag's new value may then use the flag plainly.
@@ -138,12 +144,15 @@ class Races::CellCheck {
     }
     stores.earlier.back().second |= lane_bit(lane_of(stored));
     stores.last = access_.record;
-    keep(History::stored);
+  }
 
+  void note_same_value() {
     // Cooperative groups do this in the array that is reserved for them, which is always defined.
     if (access_.region.kind == MemoryKind::shared && !access_.region.known_defined.empty()) return;
-    races_.note_once(warp_, event_.place, "several threads store the same value to",
-                     access_.region);
+    if (std::ranges::find(races_.noted_, event_.place) != races_.noted_.end()) return;
+    races_.noted_.push_back(event_.place);
+    warp_.grid->findings.note(fmt::format("several threads store the same value to {}{}",
+                                          access_.region.describe(), at(*event_.place)));
   }
 
   /// A load may follow any one of the stores that wrote the same value.
@@ -170,12 +179,15 @@ class Races::CellCheck {
     const char* whose = other.block != event_.block ? "another block"
                         : other.warp != event_.warp ? "another warp"
                                                     : "another lane";
-    const bool lacks_scope = is_strong(event_.kind) && is_strong(other.kind);
+    const char* hint = "";
+    if (is_strong(event_.kind) && is_strong(other.kind)) {
+      hint = other.block != event_.block ? ", and one of them is scoped to its block"
+                                         : ": volatile does not replace __syncwarp";
+    }
     Fault fault = warp_.fault(
         FaultKind::race, *event_.place, lane_of(access_.record),
         fmt::format("{} of byte {} of {} is not ordered with {}'s {}{}", noun_for(event_.kind),
-                    offset_, access_.region.describe(), whose, noun_for(other.kind),
-                    lacks_scope ? ", and one of them is scoped to its block" : ""));
+                    offset_, access_.region.describe(), whose, noun_for(other.kind), hint));
     fault.other = *other.place;
     fault.message += fmt::format("\n  the other {} is{}, by {}", noun_for(other.kind),
                                  other.place->line != 0 ? at(*other.place) : " earlier",
@@ -246,12 +258,6 @@ void Races::check(Warp& warp, const LaneAccess& access) {
     }
     offset += std::uint64_t{1} << history.shift;
   }
-}
-
-void Races::note_once(Warp& warp, const Place* place, const char* what, const Region& region) {
-  if (std::ranges::find(noted_, place) != noted_.end()) return;
-  noted_.push_back(place);
-  warp.grid->findings.note(fmt::format("{} {}{}", what, region.describe(), at(*place)));
 }
 
 void Races::replay_log(Region& region) {

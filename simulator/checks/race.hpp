@@ -1,7 +1,8 @@
 // The `race` check: two accesses to one byte, one of them a store, that nothing orders.
 //
-// Atomic and volatile accesses do not race with each other. Neither do stores of the same value,
-// nor a plain load with a compare-and-swap.
+// Atomic and volatile accesses do not race with each other, unless lanes of one warp use volatile
+// shared memory in place of __syncwarp. Neither do stores of the same value, nor a plain load with
+// a compare-and-swap.
 #pragma once
 
 #include <cstdint>
@@ -39,6 +40,7 @@ struct LaneAccess {
   unsigned bytes;
   Record record;
   const std::byte* value = nullptr;  ///< What a store is about to write.
+  bool wants_data = false;           ///< As in `Access`.
 };
 
 /// Ranges of records that are ordered before the running warp, found without looking them up.
@@ -137,7 +139,7 @@ class Races {
   void upkeep(const Warp& warp);
   void schedule_upkeep();
   void replay_log(Region& region);
-  void note_once(Warp& warp, const Place* place, const char* what, const Region& region);
+
   void replay_read(Region& region, std::uint64_t offset, unsigned bytes, Record record);
 
   Pages events_;

@@ -119,6 +119,7 @@ class Propagation {
     Op copy = op_;
     copy.slots = slots_.data();
     copy.counter = 0;
+    copy.chained = 0;
     handler(registers, copy, lanes);
     return registers;
   }

@@ -28,6 +28,16 @@ void count_mentions(const std::vector<ptx::Operand>& operands, std::vector<unsig
   }
 }
 
+void chain(std::vector<DraftOp>& ops) {
+  for (std::size_t i = ops.size() - 1; i-- > 0;) {
+    const Op& next = ops[i + 1].op;
+    if (ops[i].can_chain && ops[i].op.flow == Flow::plain && next.flow == Flow::plain &&
+        next.chained != UINT8_MAX) {
+      ops[i].op.chained = next.chained + 1;
+    }
+  }
+}
+
 template <typename State>
 void set_state(Op& op, const State& state) {
   std::memcpy(op.state_storage.data(), &state, sizeof state);
@@ -339,7 +349,8 @@ void FunctionBuilder::lay_out_ops() {
   code.blocks.resize(graph_.blocks.size());
 
   for (const std::uint32_t index : graph_.order) {
-    const DraftBlock& block = graph_.blocks[index];
+    DraftBlock& block = graph_.blocks[index];
+    chain(block.ops);
     code.blocks[index] = {code.ops.data() + code.ops.size(),
                           block.tally != nullptr ? block.tally : &code.unwatched, block.steps};
     for (const DraftOp& draft : block.ops) {

@@ -111,8 +111,8 @@ void Decoder::copy(Slot dest, Slot source) {
   builder_.last_op().is_copy = true;
 }
 
-void Decoder::emit_lanewise(Handler handler, LanewiseShape shape, Slots dests, Slots sources,
-                            Traits traits, std::span<const std::byte> state) {
+void Decoder::emit_lanewise(Handler portable, Handler vector, LanewiseShape shape, Slots dests,
+                            Slots sources, Traits traits, std::span<const std::byte> state) {
   if (dests.size() != shape.dests || sources.size() != shape.sources) {
     reject("wrong number of operands");
   }
@@ -123,16 +123,19 @@ void Decoder::emit_lanewise(Handler handler, LanewiseShape shape, Slots dests, S
       if (is_wide != (slot.lane_bytes == 8)) reject("an operand has the wrong width");
     }
   }
-  emit_op(handler, dests, sources, traits, state, shape.counts_specials);
+  const bool is_vector = vector != nullptr && uses_vector_code();
+  emit_op(is_vector ? vector : portable, dests, sources, traits, state, shape.counts_specials,
+          is_vector);
 }
 
 void Decoder::emit_op(Handler handler, Slots dests, Slots sources, Traits traits,
-                      std::span<const std::byte> state, bool counts_specials) {
+                      std::span<const std::byte> state, bool counts_specials, bool can_chain) {
   if (traits.spread == Spread::select) {
     builder_.push_own(Flow::plain, count_select, {}, {sources[2]}).op.counter =
         builder_.take_counters(3);
   }
   DraftOp& draft = builder_.push(handler, dests, sources, traits, state);
+  draft.can_chain = can_chain;
   const bool computes = traits.spread == Spread::all || traits.spread == Spread::custom;
   if (!computes || dests.empty() || !float_layout(dests[0].type)) return;
   draft.site.makes_floats = true;

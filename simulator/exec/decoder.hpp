@@ -99,15 +99,16 @@ class Decoder {
   template <typename Function>
   void map(Function function, Slots dests, Slots sources, Traits traits = {}) {
     using Made = Lanewise<Function>;
-    emit_lanewise(uses_vector_code() ? Made::vector : Made::portable, shape_of<Made>(), dests,
-                  sources, traits, bytes_of(function));
+    emit_lanewise(Made::portable, Made::vector, shape_of<Made>(), dests, sources, traits,
+                  bytes_of(function));
   }
 
   /// Like `map`, one active lane at a time. Half the code, for what is rare, slow or may trap.
   template <typename Function>
   void map_scalar(Function function, Slots dests, Slots sources, Traits traits = {}) {
     using Made = Lanewise<Function>;
-    emit_lanewise(Made::portable, shape_of<Made>(), dests, sources, traits, bytes_of(function));
+    emit_lanewise(Made::portable, nullptr, shape_of<Made>(), dests, sources, traits,
+                  bytes_of(function));
   }
 
   /// Emits a handler of the whole warp. It finds `state` in `Op::state`.
@@ -156,10 +157,11 @@ class Decoder {
 
   template <typename Accept>
   std::optional<std::string_view> take_if(Accept accept);
-  void emit_lanewise(Handler handler, LanewiseShape shape, Slots dests, Slots sources,
-                     Traits traits, std::span<const std::byte> state);
+  void emit_lanewise(Handler portable, Handler vector, LanewiseShape shape, Slots dests,
+                     Slots sources, Traits traits, std::span<const std::byte> state);
   void emit_op(Handler handler, Slots dests, Slots sources, Traits traits,
-               std::span<const std::byte> state, bool counts_specials = false);
+               std::span<const std::byte> state, bool counts_specials = false,
+               bool can_chain = false);
 
   FunctionBuilder& builder_;
   const ptx::Instruction& instruction_;

@@ -23,7 +23,7 @@ void switch_frame(Warp& warp, Frame& frame) {
   warp.frame = &frame;
   warp.banks[static_cast<unsigned>(Bank::frame)] = frame.registers.data();
   warp.banks[static_cast<unsigned>(Bank::constant)] = frame.code->constants.data();
-  warp.careful = frame.undefined.any() || warp.grid->traces_specials() ? 1 : 0;
+  warp.is_careful = frame.undefined.any() || warp.grid->traces_specials();
 }
 
 /// Takes the next path out of `paths` and makes it the running one. Null if none can run.
@@ -63,14 +63,14 @@ const Op* meeting_point(const Warp& warp) {
     return;
   }
   run_with_definedness(warp, op, lanes);
-  warp.careful = warp.frame->undefined.any() || warp.grid->traces_specials() ? 1 : 0;
+  warp.is_careful = warp.frame->undefined.any() || warp.grid->traces_specials();
 }
 
 /// Leaves in `warp.active` the lanes that go to the returned op, and parks any others.
 [[gnu::always_inline]] inline const Op* take_branch(Warp& warp, const Op& op, const Op*& meeting) {
   const auto& [taken, next] = op.state<Branch>();
   if (!op.is_guarded) return warp.grid->enter(warp, *taken);
-  if (warp.careful != 0) [[unlikely]] {
+  if (warp.is_careful) [[unlikely]] {
     require_defined(warp, op, op.guard(), warp.active, "decides a branch");
   }
   const LaneMask jumping = passing_lanes(warp, op);
@@ -91,9 +91,9 @@ const Op* meeting_point(const Warp& warp) {
 [[gnu::always_inline]] inline void run_path(Warp& warp, const Op* op) {
   const Op* meeting = meeting_point(warp);
   for (;;) {
-    while ((static_cast<std::uint8_t>(op->flow) | warp.careful) == 0) {
+    while (op->flow == Flow::plain && !warp.is_careful) {
       op->run(warp, *op, warp.active);
-      ++op;
+      op += op->chained + 1;
     }
     if (op->flow == Flow::branch) {
       const Op* target = take_branch(warp, *op, meeting);
@@ -108,7 +108,7 @@ const Op* meeting_point(const Warp& warp) {
     }
 
     const LaneMask lanes = op->is_guarded ? passing_lanes(warp, *op) : warp.active;
-    if (warp.careful != 0) {
+    if (warp.is_careful) {
       run_with_care(warp, *op, lanes);
     } else if (lanes != 0) {
       op->run(warp, *op, lanes);

@@ -80,6 +80,9 @@ struct Lanewise<Function, Result (Function::*)(Args...) const> {
 
   WARPFUZZ_VECTOR_CODE static void vector(Registers& registers, const Op& op, LaneMask lanes) {
     whole_warp(registers, op, lanes, std::index_sequence_for<Args...>{});
+    if (op.chained == 0 || registers.is_careful) return;
+    const Op& next = *(&op + 1);
+    [[clang::musttail]] return next.run(registers, next, lanes);
   }
 
  private:

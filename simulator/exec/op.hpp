@@ -63,6 +63,8 @@ struct Registers {
   std::array<std::byte*, 4> banks{};
   /// Lanes that have exited or never existed. Their registers may be overwritten.
   LaneMask gone = 0;
+  /// Whether every op needs more than its handler: some register is undefined, or we trace.
+  bool is_careful = false;
   /// The fuzzer's coverage counters, and one less than their number.
   std::uint8_t* counters = nullptr;
   std::uint32_t counter_mask = 0;
@@ -150,6 +152,9 @@ struct alignas(64) Op {
   Flow flow = Flow::plain;
   bool is_guarded = false;  ///< The guard follows the sources in `slots`.
   bool guard_negated = false;
+  /// How many of the following ops the handler goes on to, unless `Registers::is_careful`. A jump
+  /// from each handler to the next is cheaper, and easier to predict, than one shared call.
+  std::uint8_t chained = 0;
   std::uint32_t counter = 0;  ///< The first of this op's coverage counters.
   const Site* site = nullptr;
   alignas(8) std::array<std::byte, state_bytes> state_storage{};

@@ -76,8 +76,6 @@ struct PendingCopy {
 };
 
 struct Warp : Registers {
-  /// Not 0 while every op needs more than its handler: some register is undefined, or we trace.
-  std::uint8_t careful = 0;
   std::uint8_t index = 0;
   /// Set by a control op that has put lanes in `paths`.
   bool must_reschedule = false;
@@ -86,6 +84,9 @@ struct Warp : Registers {
   Grid* grid = nullptr;
   Block* block = nullptr;
   std::uint64_t steps = 0;
+  /// The operands of the barrier that lanes reached last.
+  std::uint32_t barrier = 0;
+  std::uint32_t barrier_threads = 0;
   WarpOrder order;
   LoopWatch watch;
 
@@ -127,7 +128,7 @@ struct Warp : Registers {
   /// Records undefined bits in a register of any frame.
   void spoil(Frame& owner, Slot slot, unsigned lane, Undefined undefined) {
     owner.undefined.set(slot, lane, undefined);
-    if (undefined && &owner == frame) careful = 1;
+    if (undefined && &owner == frame) is_careful = true;
   }
 
   [[nodiscard]] Actor actor() const;

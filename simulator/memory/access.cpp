@@ -13,6 +13,8 @@ namespace {
 
 using ptx::Space;
 
+constexpr std::array<std::uint64_t, 4> ones{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+
 constexpr std::uint16_t bit(MemoryKind kind) { return 1U << static_cast<unsigned>(kind); }
 
 std::uint16_t kinds_in(Space space) {
@@ -111,7 +113,7 @@ Transaction::Transaction(Warp& warp, const Op& op, const Access& access)
       event_(grid_.races.begin(warp, op, access.kind, access.scope)) {}
 
 std::uint64_t Transaction::address(unsigned lane, Slot base) {
-  if (warp_.careful != 0) require_defined(warp_, op_, base, lane_bit(lane), "decides an address");
+  if (warp_.is_careful) require_defined(warp_, op_, base, lane_bit(lane), "decides an address");
   return access_.address(warp_.bits(base, lane));
 }
 
@@ -138,8 +140,9 @@ Transaction::Location Transaction::locate(unsigned lane, std::uint64_t address) 
 void Transaction::record(const Location& location, const std::byte* stored) {
   Region& region = *location.region;
   if (region.can_race() && grid_.findings.checks()) {
-    grid_.races.check(warp_, {region, location.offset, access_.bytes(),
-                              event_ + static_cast<Record>(location.lane), stored});
+    grid_.races.check(warp_,
+                      {region, location.offset, access_.bytes(),
+                       event_ + static_cast<Record>(location.lane), stored, access_.wants_data});
   }
   if (grid_.footprint.is_wanted() && region.is_global()) {
     grid_.footprint.add(region, how_of(access_.kind), location.offset, access_.bytes());
@@ -165,6 +168,9 @@ Value Transaction::read(const Location& location) {
 
 void Transaction::read_definedness(const Location& location, Value& value) {
   const Region& region = *location.region;
+  std::array<std::uint64_t, 4> masks = ones;
+  copy_small(masks.data(), region.defined + location.offset, access_.bytes());
+  if ((masks[0] & masks[1] & masks[2] & masks[3]) == UINT64_MAX) return;
   Origins& origins = grid_.space.origins;
   OriginId first_read = no_origin;
   for (unsigned i = 0; i < access_.bytes(); ++i) {
@@ -201,8 +207,6 @@ void Transaction::write(const Location& location, const Value& value) {
   copy_small(region.data + location.offset, value.data.data(), bytes);
   region.mark_stored(location.offset, bytes);
   if (!region.known_defined.covers(location.offset, bytes)) {
-    static constexpr std::array<std::uint64_t, 4> ones{UINT64_MAX, UINT64_MAX, UINT64_MAX,
-                                                       UINT64_MAX};
     copy_small(region.defined + location.offset, ones.data(), bytes);
   }
   OriginId given = no_origin;

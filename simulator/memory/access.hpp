@@ -22,6 +22,7 @@ struct Access {
   AccessKind kind = AccessKind::load;
   Scope scope = Scope::device;
   bool releases = false;
+  bool wants_data = false;  ///< A volatile load that is not polling a flag.
   std::uint8_t element_bytes = 4;
   std::uint8_t elements = 1;
   bool is_signed = false;
@@ -136,7 +137,7 @@ void store_each_lane(Registers& registers, const Op& op, LaneMask lanes);
 inline void set_result(Warp& warp, Slot dest, unsigned lane, std::uint64_t bits,
                        Undefined undefined = {}) {
   warp.set_bits(dest, lane, bits);
-  if (undefined || warp.careful != 0) warp.spoil(*warp.frame, dest, lane, undefined);
+  if (undefined || warp.is_careful) warp.spoil(*warp.frame, dest, lane, undefined);
 }
 
 }  // namespace wf::sim

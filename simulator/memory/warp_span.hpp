@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "simulator/memory/access.hpp"
@@ -49,19 +50,27 @@ template <unsigned half, std::size_t... lane>
   return __builtin_shufflevector(words[0], words[1], (2 * lane + half)...);
 }
 
-/// Whether each lane's base is `bytes` more than that of the lane before.
+/// Whether each of the first `count` lanes' bases is `bytes` more than that of the lane before.
 template <typename Word>
-[[gnu::always_inline]] inline bool is_ramp(const void* bases, Word bytes) {
+[[gnu::always_inline]] inline bool is_ramp(const void* bases, Word bytes, unsigned count) {
+  using Signed = std::make_signed_t<Word>;
   using Lanes [[gnu::vector_size(32), gnu::aligned(32)]] = Word;
+  using SignedLanes [[gnu::vector_size(32)]] = Signed;
   constexpr unsigned width = sizeof(Lanes) / sizeof(Word);
   const auto* lanes = static_cast<const Lanes*>(bases);
   Lanes steps;
   for (unsigned i = 0; i < width; ++i) steps[i] = i;
   Lanes expected = (steps << std::countr_zero(bytes)) + *static_cast<const Word*>(bases);
   Lanes differences{};
+  if (count == warp_size) [[likely]] {
 #pragma unroll
-  for (unsigned i = 0; i < warp_size / width; ++i, expected += width * bytes) {
-    differences |= lanes[i] ^ expected;
+    for (unsigned i = 0; i < warp_size / width; ++i, expected += width * bytes) {
+      differences |= lanes[i] ^ expected;
+    }
+  } else {
+    for (Signed rest = count; rest > 0; rest -= width, ++lanes, expected += width * bytes) {
+      differences |= (*lanes ^ expected) & Lanes(SignedLanes(steps) < rest);
+    }
   }
   return __builtin_reduce_or(differences) == 0;
 }
@@ -79,16 +88,20 @@ template <typename Word>
          target.region->kind != MemoryKind::registered && (address & (span.bytes - 1)) == 0;
 }
 
-/// Like `find_span`, for the commonest case alone: all 32 lanes, consecutive.
-[[gnu::always_inline]] inline bool find_full_span(const Warp& warp, const Access& access, Slot base,
-                                                  WarpSpan& span) {
+/// Like `find_span`, for the commonest case alone: consecutive bytes, from lane 0 on.
+[[gnu::always_inline]] inline bool find_leading_span(const Warp& warp, const Access& access,
+                                                     Slot base, LaneMask lanes, WarpSpan& span) {
+  if ((lanes & (lanes + 1)) != 0) return false;
+  const unsigned count = std::popcount(lanes);
   const void* bases = warp.words<std::uint32_t>(base);
-  const bool is_consecutive = base.lane_bytes == 8 ? is_ramp<std::uint64_t>(bases, access.bytes())
-                                                   : is_ramp<std::uint32_t>(bases, access.bytes());
+  const bool is_consecutive = base.lane_bytes == 8
+                                  ? is_ramp<std::uint64_t>(bases, access.bytes(), count)
+                                  : is_ramp<std::uint32_t>(bases, access.bytes(), count);
   Target target;
   span.shape = WarpSpan::Shape::consecutive;
-  span.length = warp_size * access.bytes();
-  return is_consecutive && begin_span(warp, access, base, all_lanes, span, target) &&
+  span.length = count * access.bytes();
+  // The bit is set already. Saying so spares the search for the first lane.
+  return is_consecutive && begin_span(warp, access, base, lanes | 1, span, target) &&
          target.lane_stride == 0 && target.holds(span.length);
 }
 

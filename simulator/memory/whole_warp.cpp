@@ -108,7 +108,7 @@ template <typename ChunkAt>
 
 [[gnu::always_inline]] inline bool is_routine(const Warp& warp, const Op& op, LaneMask lanes) {
   return !warp.grid->observes_accesses() &&
-         (warp.careful == 0 || !has_undefined_source(warp, op, lanes));
+         (!warp.is_careful || !has_undefined_source(warp, op, lanes));
 }
 
 template <AccessKind kind>
@@ -155,7 +155,7 @@ template <Shape shape>
       !record<AccessKind::load>(warp, op, span, shape, Touched::How::read)) {
     return nullptr;
   }
-  if (warp.careful != 0) define_results(warp, op, span.lanes);
+  if (warp.is_careful) define_results(warp, op, span.lanes);
   const std::byte* first = span.region->data + span.offset;
   if (shape == Shape::consecutive) return first - first_lane(span.lanes) * span.bytes;
   if (shape == Shape::uniform) repeat(first, span.bytes, stage);
@@ -178,7 +178,7 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const void* fetch(Warp& warp, const Op& o
                                                          Stage& stage) {
   if (!is_routine(warp, op, lanes)) return nullptr;
   WarpSpan span;
-  if (lanes == all_lanes && find_full_span(warp, op.state<Access>(), op.source(0), span)) {
+  if (find_leading_span(warp, op.state<Access>(), op.source(0), lanes, span)) {
     return fetch_span<Shape::consecutive>(warp, op, span, stage);
   }
   return fetch_any(warp, op, lanes, stage);
@@ -238,7 +238,7 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit(Warp& warp, const Op& op, La
                                                     const std::byte* values) {
   if (!is_routine(warp, op, lanes)) return false;
   WarpSpan span;
-  if (lanes == all_lanes && find_full_span(warp, op.state<Access>(), op.slots[0], span)) {
+  if (find_leading_span(warp, op.state<Access>(), op.slots[0], lanes, span)) {
     return deposit_span<Shape::consecutive>(warp, op, span, values);
   }
   return deposit_any(warp, op, lanes, values);
@@ -304,14 +304,15 @@ WARPFUZZ_VECTOR_CODE bool prepare_update(Warp& warp, const Op& op, LaneMask lane
       !record<AccessKind::atomic>(warp, op, span, span.shape, Touched::How::atomic)) {
     return false;
   }
-  if (warp.careful != 0) define_results(warp, op, lanes);
+  if (warp.is_careful) define_results(warp, op, lanes);
   if (span.shape == Shape::uniform) span.distances = Words{};
   if (span.shape == Shape::consecutive) {
     span.distances = (lane_numbers - first_lane(lanes)) * span.bytes;
   }
   span.region->mark_stored(span.offset, span.length, std::popcount(lanes) * span.bytes);
-  targets = {span.region, span.region->data + span.offset,
-             __builtin_bit_cast(decltype(targets.distances), span.distances)};
+  targets.region = span.region;
+  targets.first = span.region->data + span.offset;
+  *reinterpret_cast<Words*>(targets.distances.data()) = span.distances;
   return true;
 }
 

@@ -24,13 +24,9 @@ struct BarrierOp {
 
 using Mode = BarrierOp::Mode;
 
-std::uint32_t source_of(const Warp& warp, const Path& path, unsigned index) {
-  return warp.view(*path.frame).get<std::uint32_t>(path.op().source(index), first_lane(path.lanes));
-}
-
 void run_barrier(Registers& registers, const Op& op, LaneMask lanes) {
   Warp& warp = warp_of(registers);
-  if (warp.careful != 0) {
+  if (warp.is_careful) {
     for (unsigned i = 0; i < 2; ++i)
       require_defined(warp, op, op.source(i), lanes, "names a barrier");
   }
@@ -43,6 +39,8 @@ void run_barrier(Registers& registers, const Op& op, LaneMask lanes) {
             ? fmt::format("there is no barrier {}", id)
             : fmt::format("a barrier's thread count, {}, is not a multiple of 32", threads)));
   }
+  warp.barrier = id;
+  warp.barrier_threads = threads;
   warp.suspend(&op + 1, lanes, Wait::barrier);
 }
 
@@ -140,18 +138,20 @@ const Family barriers{{"bar", "barrier"}, decode_barrier};
 
 }  // namespace
 
-unsigned barrier_of(const Warp& warp, const Path& path) { return source_of(warp, path, 0); }
+unsigned barrier_of(const Warp& warp, const Path& path) {
+  return warp.view(*path.frame).get<std::uint32_t>(path.op().source(0), first_lane(path.lanes));
+}
 
 bool is_aligned_barrier(const Op& op) { return op.state<BarrierOp>().is_aligned; }
 
 void arrive_at_barrier(Warp& warp) {
   if (warp.path_count > 1) check_barrier_arrival(warp);
   const Path& path = warp.paths().front();
-  const unsigned id = barrier_of(warp, path);
+  const unsigned id = warp.barrier;
   Block& block = *warp.block;
   Barrier& barrier = block.barriers[id];
   block.used_barriers |= 1U << id;
-  barrier.threads = source_of(warp, path, 1);
+  barrier.threads = warp.barrier_threads;
   barrier.arrived |= lane_bit(warp.index);
   ++barrier.arrivals;
   barrier.reduces |= path.op().dests != 0;

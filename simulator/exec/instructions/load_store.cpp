@@ -143,7 +143,40 @@ bool is_guess_for_atomic(const Decoder& d) {
   return false;
 }
 
+bool reads_any(const ptx::Instruction& instruction, const std::vector<uint32_t>& registers) {
+  const auto is_one = [&](const ptx::Operand& operand) {
+    return operand.kind == Kind::reg && std::ranges::count(registers, operand.index) != 0;
+  };
+  return instruction.operands.size() > 1 &&
+         std::any_of(instruction.operands.begin() + 1, instruction.operands.end(), is_one);
+}
+
+/// Whether the loaded value soon decides a branch, in a loop. When in doubt, it does.
+bool may_poll(const Decoder& d) {
+  constexpr std::size_t farthest = 32;
+  const std::vector<ptx::Instruction>& instructions = d.builder().function().body.instructions;
+  const std::size_t here = d.builder().instruction_index();
+  if (d.operand(0).kind != Kind::reg) return true;
+  std::vector<uint32_t> derived{d.operand(0).index};
+  bool decides = false;
+  for (std::size_t i = here + 1; i < instructions.size(); ++i) {
+    const ptx::Instruction& later = instructions[i];
+    const bool is_near = i - here <= farthest;
+    if (!is_near && !decides) return false;
+    if (later.opcode == "bra" && !later.operands.empty()) {
+      decides |= later.guard && std::ranges::count(derived, later.guard->reg) != 0;
+      if (decides && later.operands[0].index <= here) return true;
+    } else if (is_near && reads_any(later, derived)) {
+      // A library's load function returns the value to a loop that is not in view.
+      if (later.mnemonic.starts_with("st.param")) return true;
+      if (later.operands[0].kind == Kind::reg) derived.push_back(later.operands[0].index);
+    }
+  }
+  return false;
+}
+
 void decode_load(Decoder& d) {
+  const bool is_volatile = d.take("volatile");
   const MemoryOrder order = take_memory_order(d);
   const bool skips_caches = d.take("cv");
   take_cache_hints(d);
@@ -155,10 +188,11 @@ void decode_load(Decoder& d) {
   if (space == ptx::Space::param && load_named_parameter(d, type, dests)) return;
 
   const Address address = d.address(1, space);
-  const bool is_strong = order.is_strong || skips_caches || is_guess_for_atomic(d);
+  const bool is_strong = is_volatile || order.is_strong || skips_caches || is_guess_for_atomic(d);
   Access access =
       make_access(d, address, is_strong ? AccessKind::strong_load : AccessKind::load, type, length);
   access.scope = order.scope;
+  access.wants_data = is_volatile && !may_poll(d);
   emit_load(d, access, address.base, dests);
 }
 
@@ -193,7 +227,8 @@ void decode_create_policy(Decoder& d) {
 
 const Family loads{{"ld", "ldu"}, decode_load};
 const Family stores{"st", decode_store};
-const Family advice{{"prefetch", "prefetchu", "applypriority", "pmevent"}, decode_advice};
+const Family advice{{"prefetch", "prefetchu", "applypriority", "discard", "pmevent"},
+                    decode_advice};
 const Family create_policy{"createpolicy", decode_create_policy};
 
 }  // namespace

@@ -83,7 +83,7 @@ void shuffle(const Party& party, std::uint8_t mode) {
 template <Mode mode>
 WARPFUZZ_VECTOR_CODE void run_shuffle(Registers& registers, const Op& op, LaneMask lanes) {
   Warp& warp = warp_of(registers);
-  if (warp.careful != 0 || !are_whole_groups(warp, op, lanes)) {
+  if (warp.is_careful || !are_whole_groups(warp, op, lanes)) {
     return run_collective(registers, op, lanes);
   }
   const LaneMask* masks = warp.words<LaneMask>(op.source(0));

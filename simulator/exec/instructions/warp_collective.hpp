@@ -57,7 +57,7 @@ void run_collective(Registers& registers, const Op& op, LaneMask lanes);
 [[gnu::always_inline]] inline bool is_whole_warp(const Warp& warp, const Op& op, LaneMask lanes) {
   const Words& masks = *reinterpret_cast<const Words*>(warp.words<LaneMask>(op.source(0)));
   const auto is_full = (masks | warp.gone) == all_lanes;
-  return warp.careful == 0 && (lanes | warp.gone) == all_lanes &&
+  return !warp.is_careful && (lanes | warp.gone) == all_lanes &&
          (~true_lanes(&is_full) & lanes) == 0;
 }
 

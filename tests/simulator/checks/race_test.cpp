@@ -100,10 +100,41 @@ TEST(Race, APlainLoadMayGuessForAnAtomic) {
                {.blocks = 2, .threads = 64});
 }
 
-TEST(Race, VolatileAccessesDoNotRace) {
+TEST(Race, VolatileAccessesOfDifferentWarpsDoNotRace) {
   expect_twins(race, R"(
       st.<<||volatile.>>shared.u32 [%my_tile], %t; // fault
-      ld.volatile.shared.u32 %r0, [%my_tile+4]; // fault)");
+      xor.b32 %r1, %my_tile, 128; ld.volatile.shared.u32 %r0, [%r1]; // fault)",
+               {.threads = 64});
+}
+
+TEST(Race, VolatileDoesNotReplaceSyncwarp) {
+  EXPECT_THAT(expect_twins(race, R"(
+      st.volatile.shared.u32 [%my_tile], %t; // fault
+      <<||bar.warp.sync -1;>>
+      ld.volatile.shared.u32 %r0, [%my_tile+4]; // fault)"),
+              HasSubstr("__syncwarp"));
+  expect_twins(race, R"(
+      st.volatile.shared.u32 [tile], <<%t||7>>; // fault
+      ld.volatile.shared.u32 %r0, [tile]; // fault)");
+}
+
+TEST(Race, LanesMayPollEachOthersVolatileFlags) {
+  expect_clean(R"(
+      st.shared.u32 [tile], 0; bar.sync 0;
+    again:
+      ld.volatile.shared.u32 %r0, [tile]; setp.ne.u32 %p0, %r0, %t; @%p0 bra again;
+      add.u32 %r0, %t, 1; st.volatile.shared.u32 [tile], %r0;)");
+}
+
+TEST(Race, AFlagWithoutAFenceOrdersLoadsButNotStores) {
+  expect_twins(race, R"(
+      setp.eq.u32 %p0, %b, 1; @%p0 bra wait;
+      <<st.global.u32 [%in], 9||ld.global.u32 %r1, [%in]>>; // fault
+      st.volatile.global.u32 [%out], 1; ret;
+    wait:
+      ld.volatile.global.u32 %r0, [%out]; setp.eq.u32 %p1, %r0, 0; @%p1 bra wait;
+      st.global.u32 [%in], 5; // fault)",
+               {.blocks = 2, .threads = 1});
 }
 
 TEST(Race, ABlockScopedAtomicRacesWithOtherBlocks) {
