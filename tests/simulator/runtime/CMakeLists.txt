@@ -5,4 +5,3 @@ set_target_properties(runtime_test_kernels PROPERTIES
   CUDA_STANDARD 17 CUDA_ARCHITECTURES "75-virtual;80-virtual;90-virtual")
 
 warpfuzz_test(runtime_tests SOURCES *.cpp LIBRARIES warpfuzz::simulator runtime_test_kernels)
-target_include_directories(runtime_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
