@@ -23,6 +23,13 @@ struct Max {
   __device__ T operator()(T a, T b) const {
     return a > b || a != a ? a : b;
   }
+
+  /// One instruction, which CUDA C++ has no function for.
+  __device__ float operator()(float a, float b) const {
+    float greater;
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(greater) : "f"(a), "f"(b));
+    return greater;
+  }
 };
 
 /// NaN wins, unlike in fmin.

@@ -64,8 +64,8 @@ struct FirstGreatest {
   __device__ Greatest<T> operator()(Greatest<T> a, const Greatest<T>& b) const {
 #pragma unroll
     for (int k = 0; k < pack_size<T>; ++k) {
-      if (b.positions[k] < a.positions[k] ? b.values[k] >= a.values[k]
-                                          : b.values[k] > a.values[k]) {
+      const bool earlier_tie = (b.values[k] == a.values[k]) & (b.positions[k] < a.positions[k]);
+      if (earlier_tie | (b.values[k] > a.values[k])) {
         a.values[k] = b.values[k];
         a.positions[k] = b.positions[k];
       }
