@@ -27,12 +27,19 @@ struct State {
   Compute<T>* divisor;  ///< Of a reduced loss: the number of counted rows, or 1 for a sum.
 };
 
+/// A matrix has one axis of rows, so the walk over further axes is left out.
+template <class T, int N>
+__device__ Team<T, N> matrix_team(const Rows<N>& rows) {
+  __builtin_assume(rows.axes.rank == 1);
+  return Team<T, N>(rows);
+}
+
 /// The operands are the logits and y, which is written here only if it is not reduced.
 template <class T>
 __global__ void __launch_bounds__(max_block_threads, 1)
     row_losses(const __grid_constant__ Rows<2> rows, Labels labels, bool reduced, State<T> state,
                int* status) {
-  const Team<T, 2> team(rows);
+  const auto team = matrix_team<T>(rows);
   const Row<const T> logits = team.input(0);
   const std::int64_t label = team.has_row() ? labels[team.index()] : labels.ignored;
   Exponentials<T> row;
@@ -81,7 +88,7 @@ template <class T>
 __global__ void __launch_bounds__(max_block_threads, 1)
     logit_gradients(const __grid_constant__ Rows<3> rows, Labels labels, bool reduced,
                     State<T> state) {
-  const Team<T, 3> team(rows);
+  const auto team = matrix_team<T>(rows);
   if (!team.has_row()) return;
   const std::int64_t label = labels[team.index()];
   if (label == labels.ignored) {
@@ -128,9 +135,9 @@ cudaError_t cross_entropy_forward(const CrossEntropy& options, const View& logit
     const Labels targets(labels, options.ignore_index);
     const State<T> kept(state, count);
     const bool reduced = options.reduction != Reduction::none;
-    const cudaError_t error =
-        launch_rows(row_losses<T>, stream, plan_rows({logits, repeated(y, logits)}, 1), targets,
-                    reduced, kept, status);
+    const cudaError_t error = launch_rows(
+        row_losses<T>, stream, plan_rows({logits, repeated(y, logits)}, 1, {.per_row_operand = 1}),
+        targets, reduced, kept, status);
     if (error != cudaSuccess || !reduced) return error;
 
     const int warps = std::min<std::int64_t>(count / 128 + 1, max_block_threads / warp_size);
@@ -148,10 +155,11 @@ cudaError_t cross_entropy_backward(const CrossEntropy& options, const View& logi
   }
   return dispatch_floating(logits.dtype, [&]<class T>(T) {
     if (logits.size() == 0) return cudaSuccess;
-    return launch_rows(logit_gradients<T>, stream,
-                       plan_rows({logits, repeated(dy, logits), dlogits}, 1),
-                       Labels(labels, options.ignore_index), options.reduction != Reduction::none,
-                       State<T>(state, logits.shape[0]));
+    return launch_rows(
+        logit_gradients<T>, stream,
+        plan_rows({logits, repeated(dy, logits), dlogits}, 1, {.per_row_operand = 1}),
+        Labels(labels, options.ignore_index), options.reduction != Reduction::none,
+        State<T>(state, logits.shape[0]));
   });
 }
 

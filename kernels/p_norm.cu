@@ -61,7 +61,7 @@ __device__ __noinline__ C power(C base, C exponent) {
 }
 
 template <class T, class C>
-__device__ Total<C> total_of(const Values<T>& x, Span span, const Exponent<C>& e) {
+__device__ Total<C> total_of(const Values<T>& x, Piece span, const Exponent<C>& e) {
   const auto sum = [](auto term) { return Total<C>{fold<T>(Sum{}, term), 0}; };
   switch (e.order) {
     case Order::zero: return sum([&](int k) { return x[k] != 0; });
@@ -162,6 +162,8 @@ __global__ void __launch_bounds__(max_block_threads)
   }
 }
 
+constexpr RowNeeds reducing{.per_row_operand = 1};
+
 /// Whether all of x goes into one norm.
 bool is_whole(const PNorm& options, const View& x) { return !options.dim || x.rank == 0; }
 
@@ -194,7 +196,7 @@ Rows<N> plan_whole(View (&operands)[N]) {
       operands[i].strides[axis] = axes.strides[axis][i];
     }
   }
-  return plan_rows(operands, 0);
+  return plan_rows(operands, 0, reducing);
 }
 
 /// The second operand is y or its gradient, and the others have the shape of x. Rows are split
@@ -210,7 +212,7 @@ Rows<N> plan_parts(const PNorm& options, View (&&operands)[N]) {
   } else {
     const int axis = *row_axis(*options.dim, x);
     y = (options.keepdim ? y.without_axis(axis) : y).with_axis(axis, x.shape[axis]);
-    rows = plan_rows(operands, axis);
+    rows = plan_rows(operands, axis, reducing);
   }
 
   constexpr std::int64_t enough_blocks = 512;

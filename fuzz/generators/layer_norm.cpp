@@ -4,6 +4,6 @@
 wf::Case wf::generators::layer_norm(Draw& draw) {
   Case test = weighted_rows(draw);
   const Tensor& weight = *find(test.inputs, "weight");
-  test.input("bias", draw.tensor(weight.dtype(), weight.shape()), differentiable);
+  test.input("bias", parameter(draw, weight.dtype(), weight.size()), differentiable);
   return test;
 }

@@ -31,6 +31,12 @@ inline ShapeAndDim shape_and_dim(Draw& draw) {
   return {shape, from_front ? axis : axis - rank};
 }
 
+/// Mostly of ordinary size, since one inf or NaN here leaves no row's gradient to judge.
+inline Tensor parameter(Draw& draw, DType dtype, std::int64_t width) {
+  const Values values = draw.chance(15) ? Values{} : Values{.min = -1e4, .max = 1e4};
+  return draw.tensor(dtype, {width}, values);
+}
+
 /// An `x` of any rank, with a `weight` for its last axis and an `eps`.
 inline Case weighted_rows(Draw& draw) {
   const DType dtype = draw.dtype();
@@ -39,7 +45,7 @@ inline Case weighted_rows(Draw& draw) {
   constexpr std::array eps{1e-5, 1e-6, 1e-12, 0.25, 0.0};
   test.attr("eps", eps.at(draw.weighted({16, 4, 2, 4, 1})));
   test.input("x", draw.tensor(dtype, shape), differentiable);
-  test.input("weight", draw.tensor(dtype, {shape.back()}), differentiable);
+  test.input("weight", parameter(draw, dtype, shape.back()), differentiable);
   return test;
 }
 

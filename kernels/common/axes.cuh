@@ -28,7 +28,7 @@ struct Axes {
     Offsets<N> at{};
     int axis = 0;
 #pragma unroll 1
-    for (; axis < rank - 1; ++axis) {
+    for (; axis != rank - 1; ++axis) {
       const std::int64_t outer = static_cast<std::uint64_t>(index) / extents[axis];
       for (int i = 0; i < N; ++i) at.of[i] += (index - outer * extents[axis]) * strides[axis][i];
       index = outer;

@@ -13,16 +13,20 @@ template <class T>
 struct alignas(2 * sizeof(Compute<T>)) Exponentials {
   using C = Compute<T>;
 
+  struct Greater {
+    __device__ C operator()(C a, C b) const { return fmax(a, b); }
+  };
+
   /// Outside the row, `x` must be -inf. A NaN skips the maximum and spoils the sum.
   __device__ void add(const Values<T>& x) {
-    raise_max(fmax(max, fold<T>([](C a, C b) { return fmax(a, b); }, [&](int k) { return x[k]; })));
+    raise_max(fmax(max, fold<T>(Greater{}, [&](int k) { return x[k]; })));
     sum += fold<T>(Sum{}, [&](int k) { return exp(x[k] - max); });
   }
 
   /// Every thread of the block must call this.
   template <int N>
   __device__ void reduce(const Team<T, N>& team) {
-    raise_max(team.reduce(max, Max{}));
+    raise_max(team.reduce(max, Greater{}));
     sum = team.reduce(sum, Sum{});
   }
 

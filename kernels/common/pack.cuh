@@ -22,6 +22,13 @@ struct Span {
     return static_cast<std::uint64_t>(index(k)) < static_cast<std::uint64_t>(width);
   }
 
+  /// Whether one 16-byte access at `address` covers exactly these elements.
+  template <class T>
+  __device__ bool is_one_access(T* address, std::int64_t step) const {
+    return (spread * step == 1) & holds(0) & holds(pack_size<T> - 1) &
+           (reinterpret_cast<std::uintptr_t>(address) % pack_bytes == 0);
+  }
+
   std::int64_t first;
   std::int64_t width;
   int spread = 1;
@@ -92,15 +99,18 @@ __device__ void store_aligned(void* address, const Pack<T>& pack) {
   *static_cast<uint4*>(address) = bits;
 }
 
-/// Elements `step` apart in device memory, at any alignment. T is const for an input.
+/// Elements `step` apart in device memory, at any alignment. T is const for an input. `Where` is a
+/// `Span`, or a kind of one that knows more.
 template <class T>
 struct Row {
   using Element = std::remove_const_t<T>;
 
   /// Gives `fill` for the elements that are outside the row.
-  __device__ Pack<Element> load_pack(Span span, Element fill) const {
+  template <class Where = Span>
+  __device__ Pack<Element> load_pack(Where span, Element fill) const {
     T* const address = data + span.first * step;
-    if (is_one_access(span, address)) return load_aligned<Element>(address);
+    if (__builtin_expect(span.is_one_access(address, step), true))
+      return load_aligned<Element>(address);
     Pack<Element> pack;
 #pragma unroll
     for (int k = 0; k < pack_size<T>; ++k) {
@@ -109,26 +119,25 @@ struct Row {
     return pack;
   }
 
-  __device__ void store_pack(Span span, const Pack<Element>& pack) const {
+  template <class Where = Span>
+  __device__ void store_pack(Where span, const Pack<Element>& pack) const {
     T* const address = data + span.first * step;
-    if (is_one_access(span, address)) return store_aligned(address, pack);
+    if (__builtin_expect(span.is_one_access(address, step), true))
+      return store_aligned(address, pack);
 #pragma unroll
     for (int k = 0; k < pack_size<T>; ++k) {
       if (span.holds(k)) address[k * (span.spread * step)] = pack.at[k];
     }
   }
 
-  __device__ Values<Element> load(Span span, Compute<Element> fill = 0) const {
+  template <class Where = Span>
+  __device__ Values<Element> load(Where span, Compute<Element> fill = 0) const {
     return widen(load_pack(span, static_cast<Element>(fill)));
   }
 
-  __device__ void store(Span span, const Values<Element>& values) const {
+  template <class Where = Span>
+  __device__ void store(Where span, const Values<Element>& values) const {
     store_pack(span, narrow(values));
-  }
-
-  __device__ bool is_one_access(Span span, T* address) const {
-    return (span.spread * step == 1) & span.holds(0) & span.holds(pack_size<T> - 1) &
-           (reinterpret_cast<std::uintptr_t>(address) % pack_bytes == 0);
   }
 
   T* data;

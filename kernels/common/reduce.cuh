@@ -57,7 +57,7 @@ __device__ T shuffle_xor(T value, int distance) {
 template <class T, class Op>
 __device__ T warp_reduce(T value, Op op, int lanes = warp_size, int interleaved = 1) {
 #pragma unroll 1
-  for (int distance = interleaved; distance < lanes; distance *= 2) {
+  for (int distance = interleaved; distance != lanes; distance *= 2) {
     value = op(value, shuffle_xor(value, distance));
   }
   return value;
@@ -73,23 +73,28 @@ __device__ T* block_reduce_scratch() {
   return partials;
 }
 
-/// Reduces a one-dimensional block of whole warps, all of whose threads must call this.
+/// Joins the results of `warp_reduce` across a one-dimensional block of whole warps, all of whose
+/// threads must call this.
 template <class T, class Op>
-__device__ T block_reduce(T value, Op op, int interleaved = 1) {
-  T* const partials = block_reduce_scratch<T>();
-  const int lane = threadIdx.x % warp_size;
-  value = warp_reduce(value, op, warp_size, interleaved);
-  if (lane < interleaved) partials[threadIdx.x / warp_size * interleaved + lane] = value;
+__device__ T join_warps(T value, Op op, int interleaved = 1) {
+  T* const partials = block_reduce_scratch<T>() + (threadIdx.x & (interleaved - 1));
+  if (threadIdx.x % warp_size < interleaved)
+    partials[threadIdx.x / warp_size * interleaved] = value;
   __syncthreads();
 
-  const int slots = blockDim.x / warp_size * interleaved;
-  int slot = lane & (interleaved - 1);
-  value = partials[slot];
+  value = partials[0];
 #pragma unroll 1
-  while ((slot += interleaved) < slots) value = op(value, partials[slot]);
+  for (unsigned warp = 1; warp != blockDim.x / warp_size; ++warp) {
+    value = op(value, partials[warp * interleaved]);
+  }
   // The next call writes the same slots.
   __syncthreads();
   return value;
+}
+
+template <class T, class Op>
+__device__ T block_reduce(T value, Op op, int interleaved = 1) {
+  return join_warps(warp_reduce(value, op, warp_size, interleaved), op, interleaved);
 }
 
 }  // namespace wf::kernels

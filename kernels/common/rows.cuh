@@ -35,6 +35,8 @@ struct Teams {
   int spread = 1;
   /// 15 if packs are cut at the 16-byte boundaries of each row of the first operand, or else 0.
   unsigned peel_mask = 0;
+  /// A pack that starts below this, and not before the row, is one access in every operand.
+  std::uint64_t whole_below = 0;
   /// The most packs that a member takes from a row, and how many of them stay in shared memory.
   std::int64_t turns = 0;
   int kept_turns = 0;
@@ -46,7 +48,7 @@ struct Grid {
   int shared_bytes = 0;
 };
 
-/// The rows of N operands that have one shape. A stride of 0 gives an operand one value a row.
+/// The rows of N operands that have one shape.
 template <int N>
 struct Rows : Teams {
   Axes<N> axes;
@@ -61,9 +63,14 @@ struct RowNeeds {
   /// Whether a member must get the same columns of every row, so that packs cannot follow a row's
   /// own alignment.
   bool fixed_columns = false;
+  /// False if the kernel also takes pieces of a row that is no operand, and is not dense and
+  /// aligned.
+  bool may_pack = true;
   bool may_interleave = true;
   /// The packs that a member takes before a team grows past a warp.
   int packs_per_member = 4;
+  /// An operand that has one value a row, and so is never taken in pieces.
+  int per_row_operand = -1;
 };
 
 namespace detail {
@@ -82,12 +89,15 @@ inline int phase(const void* address) {
   return reinterpret_cast<std::uintptr_t>(address) % pack_bytes;
 }
 
-/// Whether every operand that varies along a row is dense there, and aligned like the first.
+/// Whether each operand's rows are dense, and start where the first operand's do within 16 bytes.
 template <int N>
-bool suits_packs(const Rows<N>& rows) {
+bool suits_packs(const Rows<N>& rows, int pack, int per_row_operand) {
   for (int i = 0; i < N; ++i) {
-    const bool dense = rows.steps[i] == 1 && phase(rows.data[i]) == phase(rows.data[0]);
-    if (!dense && rows.steps[i] != 0) return false;
+    if (i == per_row_operand) continue;
+    if (rows.steps[i] != 1 || phase(rows.data[i]) != phase(rows.data[0])) return false;
+    for (int axis = 0; axis < rows.axes.rank; ++axis) {
+      if ((rows.axes.strides[axis][i] - rows.axes.strides[axis][0]) % pack != 0) return false;
+    }
   }
   return true;
 }
@@ -156,7 +166,9 @@ Rows<N> plan_rows(const View (&operands)[N], int axis, RowNeeds needs = {}) {
                                              needs.packs_per_member);
 
   const bool aligned = detail::every_row_is_aligned(rows, pack);
-  if (detail::suits_packs(rows) && (aligned || !needs.fixed_columns)) {
+  if (needs.may_pack && (aligned || !needs.fixed_columns) &&
+      detail::suits_packs(rows, pack, needs.per_row_operand)) {
+    rows.whole_below = std::max<std::int64_t>(rows.width - pack + 1, 0);
     rows.lead = pack;
     rows.peel_mask = aligned ? 0 : pack_bytes - 1;
   } else {

@@ -26,7 +26,7 @@ struct alignas(2 * sizeof(C)) Moments {
 
 /// x - mean, and 0 outside the row.
 template <bool centered, class T>
-__device__ Values<T> deviations(const Values<T>& x, Span span, Compute<T> mean) {
+__device__ Values<T> deviations(const Values<T>& x, Piece span, Compute<T> mean) {
   if constexpr (!centered) return x;
   return tabulate<T>([&](int k) { return span.holds(k) ? x[k] - mean : 0; });
 }
@@ -194,7 +194,8 @@ class Standardize {
 
   static std::size_t workspace_bytes(const View& x) {
     if (x.rank == 0 || !is_floating(x.dtype)) return 0;
-    return partials_of(plan_backward(x, x, x), x.dtype, nullptr).size() * compute_size(x.dtype);
+    return partials_of(plan_backward(x, x, x, false), x.dtype, nullptr).size() *
+           compute_size(x.dtype);
   }
 
   static cudaError_t forward(double eps, const View& x, const View (&affine)[parameters],
@@ -202,9 +203,8 @@ class Standardize {
     if (!fit(x, affine) || !alike(x, y)) return cudaErrorInvalidValue;
     return dispatch_floating(x.dtype, [&]<class T>(T) {
       if (x.size() == 0) return cudaSuccess;
-      // Packs that followed an unaligned row would straddle those of the parameters.
-      const auto rows =
-          plan_rows({x, y}, x.rank - 1, {.bytes_per_turn = pack_bytes, .fixed_columns = true});
+      const auto rows = plan_rows(
+          {x, y}, x.rank - 1, forward_needs(std::all_of(affine, affine + parameters, is_packed)));
       return launch_rows(standardize_rows<T, centered>, stream, rows,
                          Parameters<const T, centered>(affine), eps,
                          static_cast<Moments<Compute<T>>*>(state));
@@ -219,7 +219,7 @@ class Standardize {
     }
     return dispatch_floating(x.dtype, [&]<class T>(T) {
       if (weight.size() == 0) return cudaSuccess;
-      const Rows<3> rows = plan_backward(x, dy, dx);
+      const Rows<3> rows = plan_backward(x, dy, dx, is_packed(weight));
       const View partials = partials_of(rows, x.dtype, workspace);
       const cudaError_t error = launch_rows(standardize_rows_backward<T, centered>, stream, rows,
                                             {weight.as<const T>(), weight.strides[0]},
@@ -244,13 +244,24 @@ class Standardize {
            });
   }
 
+  static bool is_packed(const View& vector) {
+    return vector.strides[0] == 1 && detail::phase(vector.data) == 0;
+  }
+
+  /// Packs that followed an unaligned row would straddle those of the parameters.
+  static RowNeeds forward_needs(bool may_pack) {
+    return {pack_bytes, /*fixed_columns=*/true, may_pack};
+  }
+
   static int sums_per_turn(DType dtype) { return parameters * pack_bytes / size_of(dtype); }
 
   /// There are few teams, so each is wide. The grid and turns depend on the shape and dtype alone.
-  static Rows<3> plan_backward(const View& x, const View& dy, const View& dx) {
-    Rows<3> rows =
-        plan_rows({x, dy, dx}, x.rank - 1,
-                  {.fixed_columns = true, .may_interleave = false, .packs_per_member = 1});
+  static Rows<3> plan_backward(const View& x, const View& dy, const View& dx, bool may_pack) {
+    Rows<3> rows = plan_rows({x, dy, dx}, x.rank - 1,
+                             {.fixed_columns = true,
+                              .may_pack = may_pack,
+                              .may_interleave = false,
+                              .packs_per_member = 1});
     set_grid(rows, ceil_div(rows.axes.count, rows_per_team),
              2 * pack_bytes + sums_per_turn(x.dtype) * compute_size(x.dtype));
     return rows;

@@ -7,8 +7,15 @@
 
 namespace wf::kernels {
 
-/// The pack that a member takes on one of its turns.
+/// The pack that a member takes on one of its turns. It never starts past the end of its row, and
+/// the plan has settled the alignment of every operand, which leaves little to test here.
 struct Piece : Span {
+  __device__ bool holds(int k) const { return k == 0 ? first >= 0 : Span::holds(k); }
+  __device__ bool is_one_access(const void* /*address*/, std::int64_t /*step*/) const {
+    return static_cast<std::uint64_t>(first) < whole_below;
+  }
+
+  std::uint64_t whole_below;
   int turn;
 };
 
@@ -64,14 +71,15 @@ class Team {
     const int peeled = (reinterpret_cast<std::uintptr_t>(start(0)) & rows_.peel_mask) / sizeof(T);
     const Span first{part * turn_width + member() * rows_.lead - peeled,
                      has_row() ? rows_.width : 0, rows_.spread};
-    return {{first, 0}, parts * turn_width};
+    return {{first, rows_.whole_below, 0}, parts * turn_width};
   }
 
   /// Every thread of the block must call this, and each gets the result for its own row.
   template <class Op>
   __device__ Compute<T> reduce(Compute<T> value, Op op) const {
-    if (rows_.group_threads() > warp_size) return block_reduce(value, op, rows_.interleaved());
-    return warp_reduce(value, op, rows_.group_threads(), rows_.interleaved());
+    const int lanes = min(rows_.group_threads(), warp_size);
+    value = warp_reduce(value, op, lanes, rows_.interleaved());
+    return lanes == rows_.group_threads() ? value : join_warps(value, op, rows_.interleaved());
   }
 
  private:
@@ -109,11 +117,17 @@ class KeptRow {
 
   /// For a piece that this thread has loaded.
   __device__ Values<T> again(Piece piece) const {
-    return widen(piece.turn < kept_turns_ ? load_aligned<T>(slots_ + piece.turn * blockDim.x)
-                                          : row_.load_pack(piece, fill_));
+    const bool is_kept = __builtin_expect(piece.turn < kept_turns_, true);
+    return widen(is_kept ? load_aligned<T>(slots_ + piece.turn * blockDim.x)
+                         : reload(row_, piece, fill_));
   }
 
  private:
+  // Out of line, as it is rare and every pass would have a copy.
+  __device__ __noinline__ static Pack<T> reload(Row<const T> row, Piece piece, T fill) {
+    return row.load_pack(piece, fill);
+  }
+
   Row<const T> row_;
   uint4* slots_;
   int kept_turns_;

@@ -22,8 +22,8 @@ __global__ void norm_in_one_pass(const __grid_constant__ Rows<2> rows, Row<const
 
   for (const Piece piece : team.pieces()) {
     const auto x = team.input(0).load(piece);
-    const auto weight = weight_row.load(piece);
-    const auto bias = bias_row.load(piece);
+    const auto weight = weight_row.load<Span>(piece);
+    const auto bias = bias_row.load<Span>(piece);
     const auto y = [&](int k) { return (x[k] - mean) * scale * weight[k] + bias[k]; };
     team.output(1).store(piece, tabulate<float>(y));
   }
