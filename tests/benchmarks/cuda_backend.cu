@@ -29,12 +29,13 @@ __global__ void row_reduction(const float* values, const unsigned* /*indices*/, 
 
 __global__ void gather_atomics(const unsigned* values, const unsigned* indices, unsigned* out,
                                unsigned rows, unsigned columns) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i >= rows * columns) return;
-  const unsigned row = i / columns;
-  const unsigned column = i % columns;
-  atomicAdd(&out[indices[2 * row + 1] * columns + column],
-            values[indices[2 * row] * columns + column]);
+  const unsigned row = blockIdx.y * blockDim.y + threadIdx.y;
+  if (row >= rows) return;
+  const unsigned from = indices[2 * row] * columns;
+  const unsigned to = indices[2 * row + 1] * columns;
+  for (unsigned column = threadIdx.x; column < columns; column += 32) {
+    atomicAdd(&out[to + column], values[from + column]);
+  }
 }
 
 __global__ void transpose(const unsigned* values, const unsigned* /*indices*/, unsigned* out,

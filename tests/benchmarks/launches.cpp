@@ -48,8 +48,8 @@ Words row_reduction(Job& job, uint32_t elements) {
 Words gather_atomics(Job& job, uint32_t elements) {
   job.columns = elements < 10'000 ? 20 : 64;
   job.rows = elements / job.columns;
-  job.block[0] = 128;
-  job.grid[0] = blocks_for(job.rows * job.columns, job.block[0]);
+  job.block = {32, 4};
+  job.grid[1] = blocks_for(job.rows, job.block[1]);
   job.clears_output = true;
   const uint32_t table_rows = job.rows / 4;
   job.values = random_words(table_rows * job.columns, 1000, 1);

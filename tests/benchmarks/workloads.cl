@@ -20,12 +20,13 @@ kernel void row_reduction(global const float* values, global const uint* indices
 
 kernel void gather_atomics(global const uint* values, global const uint* indices, global uint* out,
                            uint rows, uint columns) {
-  const uint i = get_global_id(0);
-  if (i >= rows * columns) return;
-  const uint row = i / columns;
-  const uint column = i % columns;
-  atomic_add(&out[indices[2 * row + 1] * columns + column],
-             values[indices[2 * row] * columns + column]);
+  const uint row = get_global_id(1);
+  if (row >= rows) return;
+  const uint from = indices[2 * row] * columns;
+  const uint to = indices[2 * row + 1] * columns;
+  for (uint column = get_local_id(0); column < columns; column += 32) {
+    atomic_add(&out[to + column], values[from + column]);
+  }
 }
 
 kernel void transpose(global const uint* values, global const uint* indices, global uint* out,
