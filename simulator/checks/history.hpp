@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <span>
 #include <vector>
 
 #include "simulator/exec/lanes.hpp"
@@ -57,11 +58,20 @@ struct ReadLog {
   };
   using Spread = std::array<std::uint32_t, warp_size>;
 
-  std::vector<Entry> entries;
+  std::vector<Entry> storage;
+  std::size_t used = 0;
   std::vector<Spread> spreads;  ///< Each lane's distance from `Entry::offset`.
 
+  /// Unlike `emplace_back`, this is inlined and writes nothing.
+  [[gnu::always_inline]] Entry& add() {
+    if (used == storage.size()) [[unlikely]] {
+      storage.resize(2 * used + 16);
+    }
+    return storage[used++];
+  }
+  [[nodiscard]] std::span<const Entry> entries() const { return {storage.data(), used}; }
   void clear() {
-    entries.clear();
+    used = 0;
     spreads.clear();
   }
 };
@@ -82,8 +92,8 @@ class HistoryPool {
   /// Entries below `floor` may be dropped.
   [[gnu::always_inline]] ReadLog& log(Region& region, Record floor) {
     const ReadLog* log = region.read_log;
-    if (log == nullptr || log->entries.size() == longest_log ||
-        (!log->entries.empty() && log->entries.back().event < floor)) {
+    if (log == nullptr || log->used == longest_log ||
+        (log->used != 0 && log->entries().back().event < floor)) {
       start_log(region);
     }
     return *region.read_log;

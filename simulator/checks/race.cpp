@@ -240,9 +240,8 @@ void Races::check(Warp& warp, const LaneAccess& access) {
   has_narrow_atomics |= event.scope == Scope::block && is_strong(event.kind) && region.is_global();
   if (is_load(event.kind) && region.is_global() && !has_recent_store(warp, region)) {
     const unsigned lane = lane_of(access.record);
-    pool.log(region, recent.launch)
-        .entries.push_back({access.offset, access.record - static_cast<Record>(lane),
-                            lane_bit(lane), access.bytes});
+    pool.log(region, recent.launch).add() = {
+        access.offset, access.record - static_cast<Record>(lane), lane_bit(lane), access.bytes};
     return;
   }
   if (!is_load(event.kind)) begin_store(warp, region);
@@ -262,7 +261,7 @@ void Races::check(Warp& warp, const LaneAccess& access) {
 
 void Races::replay_log(Region& region) {
   ReadLog& log = *region.read_log;
-  for (const ReadLog::Entry& entry : log.entries) {
+  for (const ReadLog::Entry& entry : log.entries()) {
     if (entry.event < recent.floor(region)) continue;
     for (const unsigned lane : EachLane{entry.lanes}) {
       std::uint64_t offset = entry.offset;

@@ -44,12 +44,12 @@ class WholeWarpRaceCheck {
 
   [[gnu::always_inline]] bool log_read(WarpSpan::Shape shape) {
     ReadLog& log = races_.pool.log(region_, floor_);
-    ReadLog::Entry& entry = log.entries.emplace_back();
+    ReadLog::Entry& entry = log.add();
     entry.offset = span_.offset;
     entry.event = event_;
     entry.lanes = span_.lanes;
     entry.bytes = span_.bytes;
-    if (shape == WarpSpan::Shape::uniform) entry.shape = ReadLog::uniform;
+    entry.shape = shape == WarpSpan::Shape::uniform ? ReadLog::uniform : ReadLog::consecutive;
     if (shape == WarpSpan::Shape::scattered) {
       entry.shape = log.spreads.size();
       log.spreads.push_back(__builtin_bit_cast(ReadLog::Spread, span_.distances));
@@ -99,9 +99,10 @@ class WholeWarpRaceCheck {
     WarpRecords newest = old;
 #pragma unroll
     for (unsigned plane = 0; plane < history.planes.size(); ++plane) {
-      if (!must_check(plane) || history.planes[plane] == nullptr) continue;
-      newest = __builtin_elementwise_max(
-          newest, *reinterpret_cast<const WarpRecords*>(history.planes[plane] + cell));
+      const Record* records = history.planes[plane];
+      if (!must_check(plane) || records == nullptr) continue;
+      newest =
+          __builtin_elementwise_max(newest, *reinterpret_cast<const WarpRecords*>(records + cell));
     }
     const WarpRecords is_used = numbers < count;
     if (__builtin_reduce_or((newest >= floor_) & is_used) < 0) return false;
@@ -113,7 +114,7 @@ class WholeWarpRaceCheck {
                                           Record first_lane) {
     const Record cells_per_lane_shift = shift_ - history.shift;
     Record* kept = races_.pool.plane(history, is_load(kind) ? History::read : written_plane);
-    if (cells_per_lane_shift == 0 &&
+    if (cells_per_lane_shift == 0 && count > static_cast<Record>(width) &&
         claim_old_cells(history, kept, first_cell, count, first_lane)) {
       return true;
     }

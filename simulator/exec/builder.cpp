@@ -138,7 +138,11 @@ void FunctionBuilder::build_block(std::uint32_t index) {
       patch && patch->module == function_.module && patch->function == function_.index;
   block().steps = function_.leaders[index + 1] - instruction_index_;
   for (; instruction_index_ < function_.leaders[index + 1]; ++instruction_index_) {
-    if (!is_patched || patch->instruction != instruction_index_) {
+    if (const auto fused =
+            is_patched ? std::nullopt : fuse_indexing(function_.leaders[index + 1])) {
+      ++instruction_index_;
+      decode_instruction(*fused);
+    } else if (!is_patched || patch->instruction != instruction_index_) {
       decode_instruction(function_.body.instructions[instruction_index_]);
     } else if (patch->replacement) {
       decode_instruction(*patch->replacement);
@@ -146,6 +150,28 @@ void FunctionBuilder::build_block(std::uint32_t index) {
   }
   if (falls_through_ && block().successors.empty()) jump_to(block_index_ + 1);
   block().successors.insert(block().successors.end(), table_targets_.begin(), table_targets_.end());
+}
+
+/// nvcc indexes an array with a mul.wide and an add, which are one mad.wide. The block ends at
+/// `end`.
+std::optional<ptx::Instruction> FunctionBuilder::fuse_indexing(std::uint32_t end) {
+  if (instruction_index_ + 1 == end) return std::nullopt;
+  const ptx::Instruction& product = function_.body.instructions[instruction_index_];
+  const ptx::Instruction& sum = function_.body.instructions[instruction_index_ + 1];
+  const auto is_plain = [](const ptx::Instruction& instruction) {
+    return !instruction.guard && instruction.operands.size() == 3;
+  };
+  if ((product.mnemonic != "mul.wide.s32" && product.mnemonic != "mul.wide.u32") ||
+      sum.mnemonic != "add.s64" || !is_plain(product) || !is_plain(sum) ||
+      mentions_of(product.operands[0]) != 2 || sum.operands[2].kind != Kind::reg ||
+      sum.operands[2].index != product.operands[0].index) {
+    return std::nullopt;
+  }
+  ptx::Instruction fused = product;
+  fused.opcode = "mad";
+  fused.operands[0] = sum.operands[0];
+  fused.operands.push_back(sum.operands[1]);
+  return fused;
 }
 
 void FunctionBuilder::decode_instruction(const ptx::Instruction& instruction) {
@@ -267,15 +293,15 @@ Slot FunctionBuilder::declared_register(std::uint32_t index, Type type) const {
   return {index, Bank::frame, type, graph_.registers[index].lane_bytes};
 }
 
-bool FunctionBuilder::is_named_elsewhere(const ptx::Operand& operand) {
-  if (operand.kind != Kind::reg) return false;
+unsigned FunctionBuilder::mentions_of(const ptx::Operand& operand) {
+  if (operand.kind != Kind::reg) return 0;
   if (mentions_.empty()) {
     mentions_.resize(function_.body.registers.size());
     for (const ptx::Instruction& instruction : function_.body.instructions) {
       count_mentions(instruction.operands, mentions_);
     }
   }
-  return mentions_[operand.index] > 1;
+  return mentions_[operand.index];
 }
 
 Slot FunctionBuilder::new_register(Type type, bool is_temporary) {

@@ -39,8 +39,8 @@ class FunctionBuilder {
 
   /// Has the register's own width, whatever `type` is.
   [[nodiscard]] Slot declared_register(std::uint32_t index, ptx::Type type) const;
-  /// Whether `operand` is a register that the function names more than once.
-  bool is_named_elsewhere(const ptx::Operand& operand);
+  /// How often the function's operands name the register `operand`. 0 if it is none.
+  unsigned mentions_of(const ptx::Operand& operand);
   Slot new_register(ptx::Type type, bool is_temporary);
   Slot carry();
   Slot constant(std::uint64_t bits, ptx::Type type);
@@ -81,6 +81,7 @@ class FunctionBuilder {
   void add_local(std::uint32_t variable);
   void build_prologue();
   void build_block(std::uint32_t index);
+  std::optional<ptx::Instruction> fuse_indexing(std::uint32_t end);
   void decode_instruction(const ptx::Instruction& instruction);
   void decode_supported(const ptx::Instruction& instruction);
   void protect_guard(std::size_t first_op);

@@ -103,7 +103,7 @@ void count_special_values(const Registers& registers, Slot result, std::uint32_t
 
 void count_select(Registers& registers, const Op& op, LaneMask lanes) {
   const LaneMask holds = true_lanes(registers.words<bool>(op.source(0))) & lanes;
-  count_outcome(registers, op.counter, holds, lanes);
+  registers.count(op.counter + (holds == lanes ? 0 : holds == 0 ? 1 : 2));
 }
 
 Handler result_counter(ptx::Type type) {

@@ -26,12 +26,6 @@ struct FloatLayout {
 
 std::optional<FloatLayout> float_layout(ptx::Type type);
 
-/// Counts whether a predicate holds in all, none or some of `lanes`.
-inline void count_outcome(const Registers& registers, std::uint32_t counter, LaneMask holds,
-                          LaneMask lanes) {
-  registers.count(counter + (holds == lanes ? 0 : holds == 0 ? 1 : 2));
-}
-
 /// The handler that counts the outcome of a select, whose predicate is its source.
 void count_select(Registers& registers, const Op& op, LaneMask lanes);
 /// The handler that counts special values in its source, which is of a floating-point `type`.

@@ -4,7 +4,7 @@
 #include "simulator/checks/special_values.hpp"
 #include "simulator/checks/sync.hpp"
 #include "simulator/checks/uninitialized.hpp"
-#include "simulator/exec/coverage.hpp"
+
 #include "simulator/exec/grid.hpp"
 #include "simulator/exec/warp.hpp"
 
@@ -74,9 +74,16 @@ const Op* meeting_point(const Warp& warp) {
     require_defined(warp, op, op.guard(), warp.active, "decides a branch");
   }
   const LaneMask jumping = passing_lanes(warp, op);
-  count_outcome(warp, op.counter, jumping, warp.active);
-  if (jumping == warp.active) return warp.grid->enter(warp, *taken);
-  if (jumping == 0) return warp.grid->enter(warp, *next);
+  // Counting in each arm keeps the counter's address from waiting for the predicate.
+  if (jumping == warp.active) {
+    warp.count(op.counter);
+    return warp.grid->enter(warp, *taken);
+  }
+  if (jumping == 0) {
+    warp.count(op.counter + 1);
+    return warp.grid->enter(warp, *next);
+  }
+  warp.count(op.counter + 2);
 
   Path first{warp.grid->enter(warp, *taken), warp.frame, jumping};
   Path second{warp.grid->enter(warp, *next), warp.frame, warp.active & ~jumping};

@@ -60,7 +60,9 @@ template <typename Word>
   const auto* lanes = static_cast<const Lanes*>(bases);
   Lanes steps;
   for (unsigned i = 0; i < width; ++i) steps[i] = i;
-  Lanes expected = (steps << std::countr_zero(bytes)) + *static_cast<const Word*>(bases);
+  const Word first = *static_cast<const Word*>(bases);
+  if (count > 1 && static_cast<const Word*>(bases)[1] != first + bytes) return false;
+  Lanes expected = (bytes == 0 ? Lanes{} : steps << std::countr_zero(bytes)) + first;
   Lanes differences{};
   if (count == warp_size) [[likely]] {
 #pragma unroll
@@ -88,20 +90,21 @@ template <typename Word>
          target.region->kind != MemoryKind::registered && (address & (span.bytes - 1)) == 0;
 }
 
-/// Like `find_span`, for the commonest case alone: consecutive bytes, from lane 0 on.
+/// Like `find_span`, for a `shape` that is consecutive or uniform, in lanes from lane 0 on.
+template <WarpSpan::Shape shape>
 [[gnu::always_inline]] inline bool find_leading_span(const Warp& warp, const Access& access,
                                                      Slot base, LaneMask lanes, WarpSpan& span) {
   if ((lanes & (lanes + 1)) != 0) return false;
   const unsigned count = std::popcount(lanes);
+  const unsigned step = shape == WarpSpan::Shape::uniform ? 0 : access.bytes();
   const void* bases = warp.words<std::uint32_t>(base);
-  const bool is_consecutive = base.lane_bytes == 8
-                                  ? is_ramp<std::uint64_t>(bases, access.bytes(), count)
-                                  : is_ramp<std::uint32_t>(bases, access.bytes(), count);
+  const bool has_shape = base.lane_bytes == 8 ? is_ramp<std::uint64_t>(bases, step, count)
+                                              : is_ramp<std::uint32_t>(bases, step, count);
   Target target;
-  span.shape = WarpSpan::Shape::consecutive;
-  span.length = count * access.bytes();
+  span.shape = shape;
+  span.length = (count - 1) * step + access.bytes();
   // The bit is set already. Saying so spares the search for the first lane.
-  return is_consecutive && begin_span(warp, access, base, lanes | 1, span, target) &&
+  return has_shape && begin_span(warp, access, base, lanes | 1, span, target) &&
          target.lane_stride == 0 && target.holds(span.length);
 }
 

@@ -178,8 +178,11 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const void* fetch(Warp& warp, const Op& o
                                                          Stage& stage) {
   if (!is_routine(warp, op, lanes)) return nullptr;
   WarpSpan span;
-  if (find_leading_span(warp, op.state<Access>(), op.source(0), lanes, span)) {
+  if (find_leading_span<Shape::consecutive>(warp, op.state<Access>(), op.source(0), lanes, span)) {
     return fetch_span<Shape::consecutive>(warp, op, span, stage);
+  }
+  if (find_leading_span<Shape::uniform>(warp, op.state<Access>(), op.source(0), lanes, span)) {
+    return fetch_span<Shape::uniform>(warp, op, span, stage);
   }
   return fetch_any(warp, op, lanes, stage);
 }
@@ -238,7 +241,7 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit(Warp& warp, const Op& op, La
                                                     const std::byte* values) {
   if (!is_routine(warp, op, lanes)) return false;
   WarpSpan span;
-  if (find_leading_span(warp, op.state<Access>(), op.slots[0], lanes, span)) {
+  if (find_leading_span<Shape::consecutive>(warp, op.state<Access>(), op.slots[0], lanes, span)) {
     return deposit_span<Shape::consecutive>(warp, op, span, values);
   }
   return deposit_any(warp, op, lanes, values);
@@ -298,7 +301,9 @@ WARPFUZZ_VECTOR_CODE bool prepare_update(Warp& warp, const Op& op, LaneMask lane
   WarpSpan span;
   Stage stage;
   if (!is_routine(warp, op, lanes) ||
-      !find_span(warp, op.state<Access>(), op.source(0), lanes, span) ||
+      !(find_leading_span<Shape::consecutive>(warp, op.state<Access>(), op.source(0), lanes,
+                                              span) ||
+        find_span(warp, op.state<Access>(), op.source(0), lanes, span)) ||
       !(span.region->known_defined.covers(span.offset, span.length) ||
         is_defined(span, span.shape, stage)) ||
       !record<AccessKind::atomic>(warp, op, span, span.shape, Touched::How::atomic)) {

@@ -231,7 +231,7 @@ void decode_atomic(Decoder& d) {
 
   const std::size_t first = d.opcode() == "atom" ? 1 : 0;
   std::vector<Slot> dests;
-  if (first == 1 && d.builder().is_named_elsewhere(d.operand(0))) dests.push_back(d.dest(0, type));
+  if (first == 1 && d.builder().mentions_of(d.operand(0)) > 1) dests.push_back(d.dest(0, type));
   const Address address = d.address(first, space);
   const Slot b = d.source(first + 1, type);
   const Slot c = name == "cas" ? d.source(first + 2, type) : b;

@@ -71,6 +71,15 @@ TEST(ControlFlow, AGuardedWriteKeepsTheOtherLanes) {
              {}, [](uint32_t g) { return g < 11 ? g + 7 : 2 * (g + 9); });
 }
 
+TEST(ControlFlow, IndexingKeepsItsSignAndAProductThatIsUsedAgain) {
+  expect_out(R"(
+      neg.s32 %r0, %t; add.s64 %rd0, %in, 400;
+      mul.wide.s32 %rd1, %r0, 4; add.s64 %rd2, %rd0, %rd1; ld.global.u32 %r1, [%rd2];
+      mul.wide.u32 %rd3, %t, 4; add.s64 %rd4, %in, %rd3; ld.global.u32 %r2, [%rd4];
+      add.s64 %rd5, %out, %rd3; mad.lo.u32 %r1, %r2, 1000, %r1; st.global.u32 [%rd5], %r1;)",
+             {}, [](uint32_t g) { return 1000 * g + 100 - g; });
+}
+
 TEST(ControlFlow, AJumpTableSendsEachLaneItsOwnWay) {
   expect_out(R"(
     table: .branchtargets zero, one, two;
