@@ -16,7 +16,10 @@ SIZES = {"small": 400, "large": 1 << 20}
 TENFOLD = 10 << 20
 TARGETS = ("l2_normalize", "embedding_bag")
 ROUNDS = 5
-POCL = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd", "POCL_MAX_PTHREAD_COUNT": "1"}
+POCL = {
+    "OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd",
+    "POCL_MAX_PTHREAD_COUNT": "1",
+}
 OCLGRIND = ["oclgrind", "--data-races", "--uninitialized", "--num-threads", "1"]
 ONE_CORE = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
 
@@ -32,7 +35,9 @@ class Ratio:
 
 
 def output_of(command: Sequence[str | Path], env: dict[str, str] | None = None) -> Any:
-    done = subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True)
+    done = subprocess.run(
+        command, env=os.environ | (env or {}), capture_output=True, text=True
+    )
     if done.returncode != 0:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
     return json.loads(done.stdout)
@@ -42,7 +47,11 @@ def launch_times(
     command: Sequence[str | Path], size: int, env: dict[str, str] | None = None
 ) -> Times:
     """CPU microseconds for one launch of each workload."""
-    flags = [f"--benchmark_filter=/{size}/", "--benchmark_min_time=0.1", "--benchmark_format=json"]
+    flags = [
+        f"--benchmark_filter=/{size}/",
+        "--benchmark_min_time=0.1",
+        "--benchmark_format=json",
+    ]
     runs = output_of([*ONE_CORE, *command, *flags], env)["benchmarks"]
     for run in runs:
         if run.get("error_occurred"):
@@ -53,14 +62,19 @@ def launch_times(
 def ratio_of(theirs: list[Times], ours: list[Times]) -> Ratio:
     """The geometric mean over the workloads. A peer with one round is compared with all of ours."""
     rounds = [
-        statistics.geometric_mean(theirs[i % len(theirs)][name] / time for name, time in own.items())
+        statistics.geometric_mean(
+            theirs[i % len(theirs)][name] / time for name, time in own.items()
+        )
         for i, own in enumerate(ours)
     ]
 
     def median(runs: list[Times], name: str) -> float:
         return statistics.median(run[name] for run in runs)
 
-    pairs = (f"{name} {median(theirs, name):,.1f} / {median(ours, name):,.1f}" for name in ours[0])
+    pairs = (
+        f"{name} {median(theirs, name):,.1f} / {median(ours, name):,.1f}"
+        for name in ours[0]
+    )
     return Ratio(rounds, "µs: " + ", ".join(pairs))
 
 
@@ -86,16 +100,36 @@ def compare_launches(args: argparse.Namespace) -> dict[str, Ratio]:
 def compare_sizes(args: argparse.Namespace) -> dict[str, Ratio]:
     """Ten times the elements, over the large size."""
     simulator = [args.build / "benchmarks/launches_simulator"]
-    pairs = [[launch_times(simulator, size) for size in (TENFOLD, SIZES["large"])] for _ in range(3)]
-    return {"tenfold_time": ratio_of([pair[0] for pair in pairs], [pair[1] for pair in pairs])}
+    pairs = [
+        [launch_times(simulator, size) for size in (TENFOLD, SIZES["large"])]
+        for _ in range(3)
+    ]
+    return {
+        "tenfold_time": ratio_of(
+            [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        )
+    }
 
 
-def fuzz(args: argparse.Namespace, target: str, seed: int, jobs: int) -> tuple[float, float]:
+def fuzz(
+    args: argparse.Namespace, target: str, seed: int, jobs: int
+) -> tuple[float, float]:
     """Cases a second from an empty corpus, and their mean number of input elements."""
     with tempfile.TemporaryDirectory() as folder:
         report = output_of(
-            [*(ONE_CORE if jobs == 1 else []), args.build / "bin/warpfuzz", "run", target, "--json"]
-            + [f"--time={args.seconds}", f"--seed={seed}", f"--jobs={jobs}", "--device=sim"]
+            [
+                *(ONE_CORE if jobs == 1 else []),
+                args.build / "bin/warpfuzz",
+                "run",
+                target,
+                "--json",
+            ]
+            + [
+                f"--time={args.seconds}",
+                f"--seed={seed}",
+                f"--jobs={jobs}",
+                "--device=sim",
+            ]
             + [f"--corpus={folder}/corpus", f"--findings={folder}/findings"]
         )
     return report["cases"] / report["seconds"], report["targets"][0]["mean_elements"]
@@ -108,24 +142,41 @@ def compare_hypothesis(args: argparse.Namespace) -> dict[str, Ratio]:
         speedups = []
         for target in TARGETS:
             rate, elements = fuzz(args, target, seed, jobs=1)
-            peer = output_of([*ONE_CORE, args.python, script, target, str(args.seconds), str(seed)])
+            peer = output_of(
+                [*ONE_CORE, args.python, script, target, str(args.seconds), str(seed)]
+            )
             speedups.append(rate / peer["rate"])
             details[target] = (
                 f"{target} {rate:,.0f} ({elements:.0f}) / "
                 f"{peer['rate']:,.0f} ({peer['mean_elements']:.0f})"
             )
         rounds.append(statistics.geometric_mean(speedups))
-    return {"hypothesis": Ratio(rounds, "cases/s (mean elements): " + ", ".join(details.values()))}
+    return {
+        "hypothesis": Ratio(
+            rounds, "cases/s (mean elements): " + ", ".join(details.values())
+        )
+    }
 
 
 def compare_jobs(args: argparse.Namespace) -> dict[str, Ratio]:
     pairs = [[fuzz(args, target, 1, jobs)[0] for jobs in (2, 1)] for target in TARGETS]
-    details = (f"{target} {two:,.0f} / {one:,.0f}" for target, (two, one) in zip(TARGETS, pairs))
-    return {"two_jobs": Ratio([two / one for two, one in pairs], "cases/s: " + ", ".join(details))}
+    details = (
+        f"{target} {two:,.0f} / {one:,.0f}"
+        for target, (two, one) in zip(TARGETS, pairs)
+    )
+    return {
+        "two_jobs": Ratio(
+            [two / one for two, one in pairs], "cases/s: " + ", ".join(details)
+        )
+    }
 
 
 def show_parts(args: argparse.Namespace) -> dict[str, Ratio]:
-    command = [*ONE_CORE, args.build / "benchmarks/simulator_parts", "--benchmark_min_time=0.1"]
+    command = [
+        *ONE_CORE,
+        args.build / "benchmarks/simulator_parts",
+        "--benchmark_min_time=0.1",
+    ]
     subprocess.run(command, check=True)
     return {}
 
@@ -141,11 +192,21 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="ci/bench", description=__doc__)
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the ratios here")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="what to measure")
-    parser.add_argument("--seconds", type=int, default=10, help="the length of each fuzzing run")
-    parser.add_argument("--python", default="/usr/bin/python3", help="has torch and hypothesis")
-    parser.add_argument("--build", type=Path, default=Path("build"), help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="also write the ratios here"
+    )
+    parser.add_argument(
+        "--only", nargs="+", choices=PARTS, default=PARTS, help="what to measure"
+    )
+    parser.add_argument(
+        "--seconds", type=int, default=10, help="the length of each fuzzing run"
+    )
+    parser.add_argument(
+        "--python", default="/usr/bin/python3", help="has torch and hypothesis"
+    )
+    parser.add_argument(
+        "--build", type=Path, default=Path("build"), help=argparse.SUPPRESS
+    )
     args = parser.parse_args()
 
     ratios: dict[str, Ratio] = {}
@@ -153,7 +214,9 @@ def main() -> None:
         print(f"Measuring: {part}", file=sys.stderr)
         ratios |= PARTS[part](args)
     medians = {name: statistics.median(ratio.rounds) for name, ratio in ratios.items()}
-    spread = {name: [min(ratio.rounds), max(ratio.rounds)] for name, ratio in ratios.items()}
+    spread = {
+        name: [min(ratio.rounds), max(ratio.rounds)] for name, ratio in ratios.items()
+    }
     for name, (low, high) in spread.items():
         print(f"{name:17}{medians[name]:10,.2f}  ({low:,.2f} to {high:,.2f})")
         print(f"    {ratios[name].detail}")

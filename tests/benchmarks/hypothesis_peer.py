@@ -17,7 +17,28 @@ from hypothesis.extra import numpy as hnp
 
 # As in fuzz/draw/size_class.hpp: the most elements of a case, repeated by how common it is.
 BUDGETS = [160] * 84 + [4400] * 12 + [52000] * 3 + [140000]
-EXTENTS = [0, 1, 2, 3, 4, 5, 8, 16, 31, 32, 33, 64, 65, 128, 257, 1024, 1025, 4096, 12289, 65537]
+EXTENTS = [
+    0,
+    1,
+    2,
+    3,
+    4,
+    5,
+    8,
+    16,
+    31,
+    32,
+    33,
+    64,
+    65,
+    128,
+    257,
+    1024,
+    1025,
+    4096,
+    12289,
+    65537,
+]
 
 Operator = Callable[[torch.Tensor], torch.Tensor]
 # The input to differentiate by, the operator, and how many input elements there are in all.
@@ -25,7 +46,9 @@ Case = tuple[torch.Tensor, Operator, int]
 
 
 def extent(draw: Any, room: int, least: int = 0) -> int:
-    return int(draw(st.sampled_from([n for n in EXTENTS if least <= n <= max(room, 1)])))
+    return int(
+        draw(st.sampled_from([n for n in EXTENTS if least <= n <= max(room, 1)]))
+    )
 
 
 def floats(draw: Any, shape: tuple[int, int]) -> torch.Tensor:
@@ -47,8 +70,12 @@ def embedding_bag(draw: Any) -> Case:
     width = extent(draw, budget, least=1)
     rows, bags, uses = (extent(draw, budget // width, least) for least in (1, 1, 0))
     weight = floats(draw, (rows, width))
-    indices = torch.from_numpy(draw(hnp.arrays("int64", uses, elements=st.integers(0, rows - 1))))
-    cuts = torch.from_numpy(draw(hnp.arrays("int64", bags, elements=st.integers(0, uses))))
+    indices = torch.from_numpy(
+        draw(hnp.arrays("int64", uses, elements=st.integers(0, rows - 1)))
+    )
+    cuts = torch.from_numpy(
+        draw(hnp.arrays("int64", bags, elements=st.integers(0, uses)))
+    )
     offsets = cuts.sort().values
     offsets[0] = 0
     mode = draw(st.sampled_from(["sum", "mean", "max"]))
@@ -61,7 +88,10 @@ def embedding_bag(draw: Any) -> Case:
 
 def forward_and_backward(operator: Operator, x: torch.Tensor) -> list[torch.Tensor]:
     y = operator(x.requires_grad_())
-    return [y.detach().double(), torch.autograd.grad(y, x, torch.ones_like(y))[0].double()]
+    return [
+        y.detach().double(),
+        torch.autograd.grad(y, x, torch.ones_like(y))[0].double(),
+    ]
 
 
 def main() -> None:
@@ -71,7 +101,9 @@ def main() -> None:
 
     def check(case: Case) -> None:
         x, operator, elements = case
-        results = [forward_and_backward(operator, copy) for copy in (x.clone(), x.double())]
+        results = [
+            forward_and_backward(operator, copy) for copy in (x.clone(), x.double())
+        ]
         # Only the time counts: float32 does overflow where float64 does not.
         for result, reference in zip(*results):
             torch.allclose(result, reference, rtol=1e-4, equal_nan=True)
