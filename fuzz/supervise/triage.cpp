@@ -12,7 +12,7 @@
 namespace wf {
 namespace {
 
-/// While shrinking, a hang is believed sooner. The result is run again with the usual patience.
+/// While a hang is shrunk, it is believed sooner. The result is run again with the usual patience.
 constexpr double hasty_patience = 0.25;
 
 }  // namespace
@@ -50,7 +50,8 @@ Failure shrink(const Subject& subject, const Failure& failure, double seconds) {
            answer.outcome.invalid == invalid;
   };
 
-  CaseRequest request{.variant = subject.variant, .patience = hasty_patience};
+  CaseRequest request{.variant = subject.variant};
+  if (failure.finding.kind == Kind::hang) request.patience = hasty_patience;
   if (failure.test.choices.empty()) {
     request.return_case = request.refit = true;
     const auto attempt = [&](const Case& candidate) {
