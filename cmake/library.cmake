@@ -6,6 +6,13 @@ function(warpfuzz_own_code target)
     $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-missing-field-initializers>)
 endfunction()
 
+# For a target of many files: parsing these headers is about half the cost of compiling each.
+function(warpfuzz_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <array> <cmath> <filesystem> <functional>
+    <map> <memory> <optional> <span> <sstream> <string> <unordered_map> <variant> <vector>
+    <fmt/format.h>)
+endfunction()
+
 # warpfuzz_library(NAME GLOB...) makes the shared library warpfuzz::NAME.
 #
 # It is linked with -Bsymbolic. Otherwise a fuzz target's instrumented copy of a template, such as
@@ -20,4 +27,5 @@ function(warpfuzz_library name)
   target_link_options(warpfuzz_${name} PRIVATE LINKER:-Bsymbolic)
   target_link_libraries(warpfuzz_${name} PRIVATE fmt::fmt)
   warpfuzz_own_code(warpfuzz_${name})
+  warpfuzz_precompile(warpfuzz_${name})
 endfunction()

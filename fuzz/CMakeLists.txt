@@ -62,7 +62,8 @@ warpfuzz_own_code(warpfuzz_cli)
 target_compile_definitions(warpfuzz_cli PRIVATE WARPFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpfuzz_cli PRIVATE warpfuzz_campaign Boost::program_options)
 
-# Their time goes to waiting for other processes, and they compile a third quicker this way.
-target_compile_options(warpfuzz_supervise PRIVATE -O1)
-target_compile_options(warpfuzz_campaign PRIVATE -O1)
-target_compile_options(warpfuzz_cli PRIVATE -O1)
+# Their time goes to waiting for other processes, so they are built quickly rather than optimized.
+foreach(target warpfuzz_supervise warpfuzz_campaign warpfuzz_cli)
+  target_compile_options(${target} PRIVATE -O0)
+  warpfuzz_precompile(${target})
+endforeach()
