@@ -193,6 +193,12 @@ class Build {
       append(words, {"-I" + installed("include").string(), "-Dmain=warpfuzz_unused_main",
                      "-Xcompiler=-ffunction-sections"});
     }
+    if (is_target() && values_of("-std=") != Words{"c++20"}) {
+      words.push_back("-isystem=" + installed("share/warpfuzz/templates/cxx17").string());
+    }
+    // The host compiler sees text that nvcc has rewritten, and may not be the one that it is meant
+    // for.
+    if (is_target()) words.emplace_back("-Xcompiler=-w");
     // A target needs C++20 whatever its kernels were written for.
     if (is_target() || values_of("-std=").empty()) words.emplace_back("-std=c++20");
     if (values_of("-O").empty()) words.emplace_back("-O1");
@@ -230,8 +236,8 @@ class Build {
     words.push_back(request_.kind == ProgramKind::gpu_target ? cuda / "libcudart.so"
                                                              : library("simulator.so"));
     if (is_target()) {
-      // libFuzzer finds the device's counters only by the name of their section.
-      words.emplace_back("-Wl,--gc-sections,-z,nostart-stop-gc");
+      // Without the second flag, the tables of coverage would keep every function.
+      words.emplace_back("-Wl,--gc-sections,-z,start-stop-gc");
       append(words, {"-Wl,--whole-archive", library("entry.a"), "-Wl,--no-whole-archive",
                      library("harness.so"), library("operators.so"), library("core.so"),
                      library("numerics.so")});

@@ -14,7 +14,11 @@ namespace wf {
 namespace {
 
 sim::Simulator* configured(sim::Simulator* simulator, const sim::Settings& settings) {
-  if (simulator != nullptr) simulator->configure(settings);
+  if (simulator != nullptr) {
+    simulator->configure(settings);
+    // An earlier runner's last case may have left a sticky error.
+    simulator->begin_case(0);
+  }
   // The driver then compiles the PTX as the device opens, and not in some case's time.
   if (simulator == nullptr) setenv("CUDA_MODULE_LOADING", "EAGER", 0);
   return simulator;

@@ -44,14 +44,14 @@ std::optional<Kind> kind_of(std::string_view record) {
 
 /// From the first " in FILE:LINE".
 SourceLine place_in(const std::string& record) {
-  std::istringstream lines(record);
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t colon = line.rfind(':');
-    const std::size_t in = line.rfind(" in ", colon);
-    if (colon == std::string::npos || in == std::string::npos || in + 4 >= colon) continue;
-    int number = 0;
-    if (std::istringstream(line.substr(colon + 1)) >> number)
-      return {line.substr(in + 4, colon - in - 4), number};
+  std::istringstream words(record);
+  for (std::string word; words >> word;) {
+    if (word != "in") continue;
+    std::string rest;
+    std::getline(words >> std::ws, rest);
+    std::istringstream fields(rest);
+    SourceLine place;
+    if (std::getline(fields, place.file, ':') >> place.line) return place;
   }
   return {};
 }
