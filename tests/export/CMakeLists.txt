@@ -1,0 +1,6 @@
+warpfuzz_test(export_tests SOURCES *.cpp LIBRARIES warpfuzz_supervise)
+target_sources(export_tests PRIVATE
+  ${PROJECT_SOURCE_DIR}/fuzz/cli/export/declarations.cpp
+  ${PROJECT_SOURCE_DIR}/fuzz/cli/export/launchers.cpp
+  ${PROJECT_SOURCE_DIR}/fuzz/cli/export/tokens.cpp)
+add_dependencies(export_tests warpfuzz_programs)

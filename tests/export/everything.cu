@@ -1,0 +1,68 @@
+// Uses all of wf::Device. The environment variable FAULT chooses a fault, so that one compilation
+// shows each of an exported program's checks. The name of the target is a keyword.
+#include <cuda_fp16.h>
+
+#include <cstdlib>
+#include <warpfuzz/target.hpp>
+
+#ifndef INPUT
+#define INPUT "../x"
+#endif
+
+enum Fault { none, value, gradient, unwritten, padding, input, overrun, refusal, stream, sign };
+
+__global__ void scale(const __half* x, __half* y, __half* copy, float* factors, int* status, int n,
+                      int stride, float factor, Fault fault) {
+  const int i = threadIdx.x;
+  if (fault != unwritten || i != n - 1) y[i] = __half2float(x[i * stride]) * factor;
+  copy[i] = fault == sign && __half2float(x[i * stride]) == 0 ? __half{} : x[i * stride];
+  factors[i] = fault == gradient ? -factor : factor;
+  if (i != 0) return;
+  if (fault == value) y[0] = __ushort_as_half(__half_as_ushort(y[0]) + 2);
+  if (fault == padding || fault == input) const_cast<__half*>(x)[fault == padding ? -1 : 0] = 7;
+  if (fault == overrun) y[n] = 0;
+  *status = fault == refusal;
+}
+
+__global__ void unscale(const __half* dy, const float* factors, float* scratch, __half* dx) {
+  scratch[threadIdx.x] = __half2float(dy[threadIdx.x]) * factors[threadIdx.x];
+  dx[threadIdx.x] = __half2float(dx[threadIdx.x]) + scratch[threadIdx.x];
+}
+
+int main() { return 42; }
+
+namespace {
+
+using wf::Host;
+
+wf::Case generate(wf::Draw& /*draw*/) { return {}; }
+
+void reference(Host& host) {
+  const auto x = host.input(INPUT);
+  const auto y = host.output("y", x.dtype(), x.shape());
+  for (int i = 0; i < x.size(); ++i) y[i] = x[i] * host.attrs().real("factor");
+  host.output("copy", x.dtype(), x.shape()).copy(0, x, 0, x.size());
+}
+
+cudaError_t forward(wf::Device& device) {
+  const auto fault = static_cast<Fault>(std::getenv("FAULT") ? std::atoi(std::getenv("FAULT")) : 0);
+  if (!device.has_input(INPUT) || device.attrs().text("text") != "\"); */ \\\n?\?/") std::abort();
+  const auto& x = device.input(INPUT);
+  cudaStream_t own = device.stream();
+  scale<<<1, x.size(), 0, fault == stream ? nullptr : own>>>(
+      x, device.output("y"), device.output("copy"), device.save("factors", wf::float32, x.shape),
+      device.status(), x.extent(-1), x.stride(0), device.attrs().real("factor"), fault);
+  return cudaGetLastError();
+}
+
+cudaError_t backward(wf::Device& device) {
+  const auto& dy = device.grad_output("y");
+  unscale<<<1, dy.size()>>>(dy, device.saved("factors"),
+                            static_cast<float*>(device.workspace(4 * dy.size())),
+                            device.zeroed(device.grad_input(INPUT)));
+  return cudaGetLastError();
+}
+
+}  // namespace
+
+WARPFUZZ_TARGET(class, generate, reference, forward, backward);
