@@ -10,8 +10,8 @@ namespace {
 /// Freed ranges that stay reserved, so that a use after free is recognized.
 constexpr std::size_t quarantine = 2048;
 constexpr std::uint64_t host_guard = std::uint64_t{1} << 20;
-constexpr std::uint64_t largest_spare = std::uint64_t{32} << 20;
-constexpr std::uint64_t most_spare_bytes = std::uint64_t{256} << 20;
+constexpr std::uint64_t largest_spare = std::uint64_t{64} << 20;
+constexpr std::uint64_t most_spare_bytes = std::uint64_t{320} << 20;
 
 std::uint64_t capacity_for(std::uint64_t bytes) {
   constexpr std::uint64_t page = std::uint64_t{1} << Region::page_shift;

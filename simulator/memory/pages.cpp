@@ -47,7 +47,7 @@ void Pages::seal() {
 
 void zero_pages(void* first, std::size_t bytes) {
   auto* begin = static_cast<std::byte*>(first);
-  if (bytes <= std::size_t{32} << 20) {
+  if (bytes <= std::size_t{64} << 20) {
     std::memset(begin, 0, bytes);
     return;
   }

@@ -98,8 +98,11 @@ def compare_launches(args: argparse.Namespace) -> dict[str, Ratio]:
 
 
 def compare_sizes(args: argparse.Namespace) -> dict[str, Ratio]:
-    """Ten times the elements, over the large size."""
-    simulator = [args.build / "benchmarks/launches_simulator"]
+    """Ten times the elements, over the large size. The warm-up pays for first touching pages."""
+    simulator = [
+        args.build / "benchmarks/launches_simulator",
+        "--benchmark_min_warmup_time=0.01",
+    ]
     pairs = [
         [launch_times(simulator, size) for size in (TENFOLD, SIZES["large"])]
         for _ in range(3)
