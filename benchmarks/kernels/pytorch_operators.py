@@ -24,8 +24,12 @@ OPERATORS: dict[str, Callable[[Tensors], torch.Tensor]] = {
     "l2_normalize": lambda t: functional.normalize(t["x"], dim=1),
     "p_norm": lambda t: torch.linalg.vector_norm(t["x"], dim=1),
     "softmax": lambda t: t["x"].softmax(1),
-    "layer_norm": lambda t: functional.layer_norm(t["x"], t["bias"].shape, t["weight"], t["bias"]),
-    "rms_norm": lambda t: functional.rms_norm(t["x"], t["weight"].shape, t["weight"], 1e-5),
+    "layer_norm": lambda t: functional.layer_norm(
+        t["x"], t["bias"].shape, t["weight"], t["bias"]
+    ),
+    "rms_norm": lambda t: functional.rms_norm(
+        t["x"], t["weight"].shape, t["weight"], 1e-5
+    ),
     "cross_entropy": lambda t: functional.cross_entropy(t["logits"], t["labels"]),
     "cat": lambda t: torch.cat([t["x0"], t["x1"]], 1),
     "stack": lambda t: torch.stack([t["x0"], t["x1"]]),
@@ -56,11 +60,18 @@ def time_passes(
     work: Workload, dtype: str, offset: int, runs: int, device: str
 ) -> dict[str, float]:
     def noise(shape: list[int]) -> torch.Tensor:
-        storage = torch.randn(offset + math.prod(shape), dtype=getattr(torch, dtype), device=device)
+        storage = torch.randn(
+            offset + math.prod(shape), dtype=getattr(torch, dtype), device=device
+        )
         return storage[offset:].view(shape)
 
-    floats = {name: noise(shape).requires_grad_() for name, shape in work.floats.items()}
-    integers = {name: torch.tensor(values, device=device) for name, values in work.integers.items()}
+    floats = {
+        name: noise(shape).requires_grad_() for name, shape in work.floats.items()
+    }
+    integers = {
+        name: torch.tensor(values, device=device)
+        for name, values in work.integers.items()
+    }
 
     def forward() -> torch.Tensor:
         return OPERATORS[work.target](floats | integers)

@@ -11,7 +11,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 ARCHITECTURES = ("sm_80", "sm_90")
 KERNEL = re.compile(
-    r"Compiling entry function '(\w+)'.*?(\d+) bytes spill stores.*?Used (\d+) registers", re.DOTALL
+    r"Compiling entry function '(\w+)'.*?(\d+) bytes spill stores.*?Used (\d+) registers",
+    re.DOTALL,
 )
 
 
@@ -19,23 +20,44 @@ def measure(source: Path) -> list[list[tuple[str, int, int]]]:
     """For each architecture: each kernel's name, bytes spilt and registers."""
     with tempfile.TemporaryDirectory() as folder:
         ptx = f"{folder}/kernels.ptx"
-        nvcc = ["nvcc", "-std=c++20", "-arch=compute_80", f"-I{ROOT}", "-ptx", "-o", ptx]
+        nvcc = [
+            "nvcc",
+            "-std=c++20",
+            "-arch=compute_80",
+            f"-I{ROOT}",
+            "-ptx",
+            "-o",
+            ptx,
+        ]
         subprocess.run([*nvcc, str(source)], check=True)
         logs = [
             subprocess.check_output(
-                ["ptxas", "-v", f"-arch={architecture}", "-o", f"{folder}/kernels.cubin", ptx],
+                [
+                    "ptxas",
+                    "-v",
+                    f"-arch={architecture}",
+                    "-o",
+                    f"{folder}/kernels.cubin",
+                    ptx,
+                ],
                 stderr=subprocess.STDOUT,
                 text=True,
             )
             for architecture in ARCHITECTURES
         ]
-    return [[(name, int(a), int(b)) for name, a, b in KERNEL.findall(log)] for log in logs]
+    return [
+        [(name, int(a), int(b)) for name, a, b in KERNEL.findall(log)] for log in logs
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sources", nargs="*", type=Path, help="the default is the built-in kernels")
-    built_in = sorted(path for path in ROOT.glob("kernels/**/*.cu") if "known_bugs" not in path.parts)
+    parser.add_argument(
+        "sources", nargs="*", type=Path, help="the default is the built-in kernels"
+    )
+    built_in = sorted(
+        path for path in ROOT.glob("kernels/**/*.cu") if "known_bugs" not in path.parts
+    )
 
     columns = " | ".join(f"{name}: registers | spilt bytes" for name in ARCHITECTURES)
     print(f"| Source | Kernels | {columns} |\n|{'---|' * 6}")
@@ -48,7 +70,11 @@ def main() -> None:
         for architecture, kernels in zip(ARCHITECTURES, measured, strict=True):
             _, spilt, registers = zip(*kernels, strict=True)
             row += [f"{min(registers)} to {max(registers)}", str(max(spilt))]
-            spills += [f"{architecture}: {size} bytes in {name}" for name, size, _ in kernels if size]
+            spills += [
+                f"{architecture}: {size} bytes in {name}"
+                for name, size, _ in kernels
+                if size
+            ]
         print(f"| {' | '.join(row)} |", flush=True)
     sys.exit("\n".join(spills) or 0)
 

@@ -20,7 +20,9 @@ def time_kernels(programs: Path, work: Workload, **settings: object) -> dict[str
     shapes = {"inputs": work.floats, "outputs": {"y": work.output}}
     request = {"op": "time", "case": work.case(), **shapes, **settings}
     command = [f"{programs}/fuzz_{work.target}", "--wf-serve"]
-    answer = json.loads(subprocess.check_output(command, input=json.dumps(request), text=True))
+    answer = json.loads(
+        subprocess.check_output(command, input=json.dumps(request), text=True)
+    )
     for key, status in (("unjudged_failure", 3), ("failure", 2)):
         if key in answer:
             print(f"{work.name()}: {answer[key]}", file=sys.stderr)
@@ -40,7 +42,9 @@ def load_pytorch(device: str) -> ModuleType | None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("programs", type=Path, help="the folder of the fuzz programs: bin/gpu")
+    parser.add_argument(
+        "programs", type=Path, help="the folder of the fuzz programs: bin/gpu"
+    )
     parser.add_argument(
         "--rehearse",
         action="store_true",
@@ -48,17 +52,25 @@ def main() -> None:
     )
     options = parser.parse_args()
     # 128 MiB a matrix in float16, which is past the L2 cache of any GPU up to a B200.
-    rows, width, runs, device = (16, 32, 1, "cpu") if options.rehearse else (65536, 1024, 20, "cuda")
+    rows, width, runs, device = (
+        (16, 32, 1, "cpu") if options.rehearse else (65536, 1024, 20, "cuda")
+    )
     pytorch = load_pytorch(device)
 
-    print("| Operator | dtype | Layout | Pass | µs | Of copy bandwidth | Speed over PyTorch's |")
+    print(
+        "| Operator | dtype | Layout | Pass | µs | Of copy bandwidth | Speed over PyTorch's |"
+    )
     print(f"|{'---|' * 7}")
     for dtype, offset in itertools.product(("float32", "float16"), (0, 1)):
         for work in workloads(rows, width + offset):
-            ours = time_kernels(options.programs, work, dtype=dtype, offset=offset, runs=runs)
+            ours = time_kernels(
+                options.programs, work, dtype=dtype, offset=offset, runs=runs
+            )
             # Its fused attention refuses operands that are not aligned.
             rival = None if offset and work.target == "varlen_attention" else pytorch
-            theirs = rival.time_passes(work, dtype, offset, runs, device) if rival else {}
+            theirs = (
+                rival.time_passes(work, dtype, offset, runs, device) if rival else {}
+            )
             for name, timed in ours.items():
                 seconds = max(timed["seconds"], 1e-9)
                 ratio = f"{theirs[name] / seconds:.2f}" if theirs else "-"

@@ -13,7 +13,11 @@ from workloads import Workload, workloads
 
 def case_file(work: Workload, dtype: str) -> str:
     def noise(shape: list[int], seed: int) -> dict[str, Any]:
-        return {"dtype": dtype, "shape": shape, "pattern": {"name": "bell", "seed": seed}}
+        return {
+            "dtype": dtype,
+            "shape": shape,
+            "pattern": {"name": "bell", "seed": seed},
+        }
 
     case = work.case()
     for seed, (name, shape) in enumerate(work.floats.items(), 1):
@@ -27,7 +31,9 @@ def cells(measured: dict[str, Any]) -> str:
 
     moved = total("moved_bytes")
     ratios = f"{moved / total('requested_bytes'):.2f} | {moved / measured['tensor_bytes']:.2f}"
-    return f"{ratios} | {total('bank_conflicts') / max(total('shared_accesses'), 1):.2f}"
+    return (
+        f"{ratios} | {total('bank_conflicts') / max(total('shared_accesses'), 1):.2f}"
+    )
 
 
 def main() -> None:
@@ -44,7 +50,9 @@ def main() -> None:
         path = Path(folder, "case.json")
         for work in workloads(options.rows, options.width):
             path.write_text(case_file(work, options.dtype))
-            answer = subprocess.check_output([options.warpfuzz, "traffic", path, "--json"])
+            answer = subprocess.check_output(
+                [options.warpfuzz, "traffic", path, "--json"]
+            )
             passes = json.loads(answer)["traffic"][0]["passes"]
             print(f"| {work.name()} | {' | '.join(map(cells, passes))} |", flush=True)
 

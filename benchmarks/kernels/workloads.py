@@ -26,7 +26,12 @@ class Workload:
             name: {"dtype": "int64", "shape": [len(values)], "values": values}
             for name, values in self.integers.items()
         }
-        return {"format": 1, "target": self.target, "attrs": self.attrs, "inputs": inputs}
+        return {
+            "format": 1,
+            "target": self.target,
+            "attrs": self.attrs,
+            "inputs": inputs,
+        }
 
 
 def ragged(rows: int, width: int) -> Iterator[Workload]:
@@ -38,12 +43,17 @@ def ragged(rows: int, width: int) -> Iterator[Workload]:
     uneven = [rows * i**4 // count**4 for i in range(count + 1)]
     uniform = draw.sample(range(rows), rows)
     skewed = draw.choices(range(rows), [1 / (i + 1) for i in range(rows)], k=rows)
-    for remark, indices, offsets in (("uniform", uniform, even), ("skewed", skewed, uneven)):
+    for remark, indices, offsets in (
+        ("uniform", uniform, even),
+        ("skewed", skewed, uneven),
+    ):
         attrs = {"mode": "sum", "include_last_offset": True}
         bags = {"indices": indices, "offsets": even}
         yield Workload("embedding_bag", {"weight": table}, result, attrs, bags, remark)
         cuts = {"offsets": offsets}
-        yield Workload("segment_reduce", {"x": table}, result, {"mode": "sum"}, cuts, remark)
+        yield Workload(
+            "segment_reduce", {"x": table}, result, {"mode": "sum"}, cuts, remark
+        )
 
 
 def attention(rows: int) -> Workload:

@@ -15,17 +15,47 @@ TWINS = [
     ("twice", "multiple", ", .multiple_of = 4", "", "unwritten-output"),
     ("twice", "minimum", ".min = 4, ", "", "invalid-launch"),
     ("twice", "alignment", ".alignment = 16", ".alignment = 4", "misaligned"),
-    ("butterfly", "second_output", f"{GAP}\n    {SUM}", f"gap[i] = 0; {SUM}", "output-mismatch"),
-    ("butterfly", "in_place", f"{GAP}\n    {SUM}", f"{SUM}\n    {GAP}", "output-mismatch"),
-    ("relu", "saved_wrong", "kept[i] = x[i] > 0", "kept[i] = x[i] >= 0", "gradient-mismatch"),
-    ("relu", "saved_in_part", "kept[i] = x[i] > 0", "if (x[i] > 0) kept[i] = 1", "uninitialized"),
+    (
+        "butterfly",
+        "second_output",
+        f"{GAP}\n    {SUM}",
+        f"gap[i] = 0; {SUM}",
+        "output-mismatch",
+    ),
+    (
+        "butterfly",
+        "in_place",
+        f"{GAP}\n    {SUM}",
+        f"{SUM}\n    {GAP}",
+        "output-mismatch",
+    ),
+    (
+        "relu",
+        "saved_wrong",
+        "kept[i] = x[i] > 0",
+        "kept[i] = x[i] >= 0",
+        "gradient-mismatch",
+    ),
+    (
+        "relu",
+        "saved_in_part",
+        "kept[i] = x[i] > 0",
+        "if (x[i] > 0) kept[i] = 1",
+        "uninitialized",
+    ),
     ("total", "short_workspace", "workspace(64", "workspace(63", "out-of-bounds"),
     ("total", "default_stream", "1, 1, 0, device.stream()", "1, 1", "stream"),
     ("scatter", "status_unset", "*status = 1;", "", "wrong-status"),
     ("scatter", "not_zeroed", "device.zeroed(", "(", "unwritten-output"),
     ("softplus", "threshold", "x[i] > 20", "x[i] > 5", "output-mismatch"),
     ("new_plain", "backward", "2 * (x[i]", "(x[i]", "gradient-mismatch"),
-    ("new_l2_normalize", "no_eps", "norm < eps ? eps : norm", "norm", "output-mismatch"),
+    (
+        "new_l2_normalize",
+        "no_eps",
+        "norm < eps ? eps : norm",
+        "norm",
+        "output-mismatch",
+    ),
 ]
 
 
@@ -45,7 +75,9 @@ def targets_in(path):
 
 
 def main(output, *files):
-    examples = {name: (text, "") for file in files for name, text in targets_in(Path(file))}
+    examples = {
+        name: (text, "") for file in files for name, text in targets_in(Path(file))
+    }
     for name, fault, old, new, kind in TWINS:
         text = examples[name][0]
         if text.count(old) != 1:
@@ -58,8 +90,12 @@ def main(output, *files):
         text = re.sub(r"^#include .*", "", text, flags=re.MULTILINE)
         text = re.sub(r"(WARPFUZZ_(TARGET|VARIANT)\()\w+", rf"\g<1>{name}", text)
         bodies.append(f"namespace example_{name} {{\n{text}}}")
-    listed = ", ".join(f'{{"{name}", "{kind}"}}' for name, (_, kind) in examples.items())
-    bodies.append(f"std::vector<wf::Example> wf::examples() {{ return {{{listed}}}; }}\n")
+    listed = ", ".join(
+        f'{{"{name}", "{kind}"}}' for name, (_, kind) in examples.items()
+    )
+    bodies.append(
+        f"std::vector<wf::Example> wf::examples() {{ return {{{listed}}}; }}\n"
+    )
     Path(output).write_text("\n".join(sorted(includes) + bodies), encoding="utf-8")
 
 

@@ -26,7 +26,9 @@ def run(command, shown, folder):
         check=False,
     )
     print(f"$ {command}\n{ran.stdout}", flush=True)
-    status = 1 if any(line.startswith(("replay: ", "FAILED: ")) for line in shown) else 0
+    status = (
+        1 if any(line.startswith(("replay: ", "FAILED: ")) for line in shown) else 0
+    )
     if ran.returncode != status:
         sys.exit(f"the status is {ran.returncode}, not {status}")
     printed = {outline(line) for line in ran.stdout.splitlines()}
@@ -40,7 +42,9 @@ def main(page, programs):
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PATH"] = programs + os.pathsep + os.environ["PATH"]
         os.environ["XDG_CACHE_HOME"] = f"{folder}/.cache"
-        for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        for language, block in re.findall(
+            r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE
+        ):
             if language == "cpp":
                 Path(folder, block.split()[1]).write_text(block, encoding="utf-8")
                 continue

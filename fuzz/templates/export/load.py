@@ -19,7 +19,9 @@ FOLDER = Path(__file__).parent
 def tensor(entry: dict[str, Any], device: str) -> torch.Tensor:
     """Gives the tensor the strides and offset that it had in the case."""
     # NumPy has no bfloat16, so its bits are saved as int16.
-    values = torch.from_numpy(np.load(FOLDER / entry["file"])).view(getattr(torch, entry["dtype"]))
+    values = torch.from_numpy(np.load(FOLDER / entry["file"])).view(
+        getattr(torch, entry["dtype"])
+    )
     strides, offset = entry.get("strides", values.stride()), entry.get("offset", 0)
     places = torch.full(values.shape, offset)
     for axis, extent in enumerate(values.shape):
@@ -41,7 +43,9 @@ def load(device: str = "cpu") -> dict[str, dict[str, Any]]:
     }
     loaded = {"attrs": attrs}
     for key in ("inputs", "grad_outputs"):
-        loaded[key] = {name: tensor(entry, device) for name, entry in case.get(key, {}).items()}
+        loaded[key] = {
+            name: tensor(entry, device) for name, entry in case.get(key, {}).items()
+        }
     for key in ("reference", "allowance", "reference_grad", "allowance_grad"):
         loaded[key] = {
             unquote(file.name.split(".")[1]): torch.from_numpy(np.load(file))
