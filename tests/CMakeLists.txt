@@ -7,7 +7,8 @@ add_library(warpfuzz_test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled
 target_precompile_headers(warpfuzz_test_headers PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>>"
   "$<$<COMPILE_LANGUAGE:CXX>:<gtest/gtest.h$<ANGLE-R>>"
-  "$<$<COMPILE_LANGUAGE:CXX>:<rapidcheck.h$<ANGLE-R>>")
+  "$<$<COMPILE_LANGUAGE:CXX>:<rapidcheck.h$<ANGLE-R>>"
+  "$<$<COMPILE_LANGUAGE:CXX>:<filesystem$<ANGLE-R>>")
 set(CMAKE_CXX_FLAGS_RELEASE -O0)
 set_target_properties(warpfuzz_test_headers PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(warpfuzz_test_headers PRIVATE -fPIE)
@@ -26,7 +27,7 @@ function(warpfuzz_test name)
     WARPFUZZ_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WARPFUZZ_BINARY_DIR="${PROJECT_BINARY_DIR}")
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock_main rapidcheck fmt::fmt)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+    PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

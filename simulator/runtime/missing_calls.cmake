@@ -26,4 +26,5 @@ using wf::sim::missing;
 @stand_ins@
 ]])
 target_sources(warpfuzz_simulator PRIVATE ${source})
-set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "-O0;-g0")
+set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "-O0;-g0"
+  SKIP_PRECOMPILE_HEADERS ON)

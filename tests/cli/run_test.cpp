@@ -108,16 +108,16 @@ TEST_F(Fuzzing, AFindingThatCannotBeSavedIsStillShown) {
 
 TEST_F(Fuzzing, InterruptsAndKillsLeaveEverythingReadable) {
   const std::string run =
-      shell_command({warpfuzz_program, "run", "embedding_bag:bag_empty_mean", "--keep-going"});
+      shell_command({warpfuzz_program, "run", trouble + ":skips", "--keep-going"});
   const std::string once_found =
-      " &\nuntil compgen -G 'findings/*/*.json' >/dev/null; do sleep 0.02; done; ";
+      " &\nuntil compgen -G 'findings/*/*.json' >/dev/null || ! kill -0 $!; do sleep 0.02; done; ";
   EXPECT_EQ(shell(run + once_found + "kill -KILL $!; wait $!").status, 137);
-  EXPECT_EQ(warpfuzz({"replay", "findings"}).status, 1);
+  EXPECT_EQ(warpfuzz({"replay", "findings", "--target", trouble}).status, 1);
 
   const Ran interrupted = shell("rm -r findings; " + run + once_found + "kill -INT $!; wait $!");
   EXPECT_EQ(interrupted.status, 1);
   EXPECT_THAT(interrupted.out, HasSubstr("1 found"));
-  EXPECT_THAT(warpfuzz({"replay", "findings", ".warpfuzz/corpus"}).out,
+  EXPECT_THAT(warpfuzz({"replay", "findings", ".warpfuzz/corpus", "--target", trouble}).out,
               HasSubstr("findings: 1, errors: 0"));
 }
 
