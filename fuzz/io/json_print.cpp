@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t line_width = 100;
 
 /// A byte that is not UTF-8, as a crashing program may print, becomes U+FFFD.
-std::string quoted(std::string_view text) {
+std::string string_literal(std::string_view text) {
   std::string valid;
   while (!text.empty()) {
     rapidjson::MemoryStream input(text.data(), text.size());
@@ -43,12 +43,12 @@ void print_flat(const Json& json, std::string& out, std::size_t limit) {
   } else if (json.is<Json::Object>()) {
     out += '{';
     for (const auto& [key, value] : json.members()) {
-      out += std::exchange(separator, ", ") + quoted(key) + ": ";
+      out += std::exchange(separator, ", ") + string_literal(key) + ": ";
       print_flat(value, out, limit);
     }
     out += '}';
   } else if (json.is<std::string>()) {
-    out += quoted(json.text());
+    out += string_literal(json.text());
   } else if (json.is<bool>()) {
     out += json.flag() ? "true" : "false";
   } else {
@@ -72,7 +72,7 @@ void print_indented(const Json& json, std::string& out, std::size_t indent) {
     for (const auto& [key, value] : json.members()) {
       out += std::exchange(separator, ",");
       new_line(indent + 2);
-      out += quoted(key) + ": ";
+      out += string_literal(key) + ": ";
       print_indented(value, out, indent + 2);
     }
     new_line(indent);
