@@ -25,6 +25,7 @@ void Job::start() {
                                  fmt::format("-seed={}", seed_ == 0 ? 1 : seed_),
                                  fmt::format("-max_len={}", max_choices),
                                  "-verbosity=0",
+                                 "-print_funcs=0",
                                  "-entropic=0",  // Its bookkeeping would take a tenth of the time.
 
                                  "-close_fd_mask=3",

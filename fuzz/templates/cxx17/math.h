@@ -1,5 +1,6 @@
-// Targets are compiled as C++20, whose <math.h> puts std::lerp in the global namespace. Many kernels
-// that were written for C++17 define a `lerp` of their own there, so this stands in front of it.
+// Targets are compiled as C++20, whose <math.h> puts std::lerp in the global namespace. Many
+// kernels that were written for C++17 define a `lerp` of their own there, so this stands in front
+// of it.
 #pragma once
 
 #include <cmath>
