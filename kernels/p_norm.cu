@@ -72,7 +72,7 @@ __device__ Total<C> total_of(const Values<T>& x, Piece span, const Exponent<C>& 
       const auto is_tie = [&](int k) { return span.holds(k) && fabs(x[k]) == fabs(best); };
       return {best, fold<T>(Sum{}, is_tie)};
     }
-    default: return sum([&](int k) { return span.holds(k) ? power(fabs(x[k]), e.p) : 0; });
+    default: return sum([&](int k) { return span.holds(k) ? power<C>(fabs(x[k]), e.p) : 0; });
   }
 }
 
@@ -139,7 +139,7 @@ __device__ Values<T> gradient_of(const Values<T>& x, C factor, C norm, const Exp
   if (e.order == Order::two) return tabulate<T>([&](int k) { return x[k] * factor; });
   return tabulate<T>([&](int k) -> C {
     if (x[k] == 0 || (e.order == Order::infinite && fabs(x[k]) != norm)) return 0;
-    const C slope = e.order == Order::other ? power(fabs(x[k]), e.p_less_one) : 1;
+    const C slope = e.order == Order::other ? power<C>(fabs(x[k]), e.p_less_one) : 1;
     return copysign(slope, x[k]) * factor;
   });
 }

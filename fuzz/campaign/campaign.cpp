@@ -259,6 +259,7 @@ class Campaign {
   /// On a GPU there is no device coverage to tell what an input is for.
   void minimize() const {
     std::vector<Corpus> corpora;
+    corpora.reserve(entrants_.size());
     for (const auto& entrant : entrants_) corpora.push_back({entrant->subject, entrant->corpus});
     if (!options_.on_gpu)
       campaign::minimize(corpora, options_.jobs, std::max(options_.seconds / 10, 2.0));

@@ -86,7 +86,8 @@ void apply_edits(const Json& edits, Tensor& tensor) {
     const std::int64_t step = edit.find("step") ? number("step", 1, tensor.size()) : 1;
     const std::int64_t room = (tensor.size() - 1 - at) / step + 1;
     const std::int64_t count = edit.find("count") ? number("count", 0, room) : 1;
-    if ((stores += count) > 4 * tensor.size()) {
+    stores += count;
+    if (stores > 4 * tensor.size()) {
       throw JsonError("the edits set each element more than four times over");
     }
     const std::uint64_t bits = required(

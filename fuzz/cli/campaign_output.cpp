@@ -12,6 +12,7 @@ std::string terminal_report(const campaign::Summary& summary, const std::filesys
   std::string text;
   for (const campaign::Bug& bug : summary.bugs) text += to_text(bug) + "\n";
   std::vector<Report> reports;
+  reports.reserve(summary.targets.size());
   for (const campaign::TargetRun& target : summary.targets) reports.push_back(target.report);
   return printable(text + summary_table(reports) +
                    fmt::format("\n{}; {}\nreport: {}\n", summary.headline(), summary.effort(),
@@ -21,7 +22,7 @@ std::string terminal_report(const campaign::Summary& summary, const std::filesys
 }  // namespace
 
 std::filesystem::path out_folder(const Arguments& arguments) {
-  const std::string folder = arguments.text("out").value_or("");
+  std::string folder = arguments.text("out").value_or("");
   if (folder.empty()) throw UsageError("--out DIR is needed");
   return folder;
 }

@@ -23,6 +23,7 @@ Exit list(const Arguments& arguments) {
                                     {"backward", info.has_backward},
                                     {"variants", Json::array(info.variants, variant_to_json)}}));
     std::vector<std::string> names;
+    names.reserve(info.variants.size());
     for (const VariantInfo& variant : info.variants) names.push_back(variant.name);
     rows.push_back({info.name, info.has_backward ? "forward, backward" : "forward",
                     names.empty() ? "" : fmt::format("variants: {}", fmt::join(names, ", "))});

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "fuzz/case/layout.hpp"
 
@@ -21,9 +22,9 @@ Shape packed(const Shape& shape, const std::vector<std::size_t>& order, std::siz
              std::int64_t gap) {
   Shape strides(shape.size());
   std::int64_t stride = 1;
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    strides[*axis] = stride;
-    stride = stride * shape[*axis] + (*axis == padded_axis ? gap : 0);
+  for (const std::size_t axis : std::views::reverse(order)) {
+    strides[axis] = stride;
+    stride = stride * shape[axis] + (axis == padded_axis ? gap : 0);
   }
   return strides;
 }

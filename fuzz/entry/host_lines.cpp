@@ -1,7 +1,5 @@
 // The request "host_lines": line coverage of the program's instrumented host code. It is here
 // because only the program itself can see the compiler's coverage tables.
-#include <sanitizer/common_interface_defs.h>
-
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -12,6 +10,7 @@
 // The linker marks the ends of the tables: a counter for each block, and its address and flags.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
+void __sanitizer_symbolize_pc(void* address, const char* format, char* out, std::size_t size);
 [[gnu::weak]] extern std::uint8_t __start___sancov_cntrs[];
 [[gnu::weak]] extern std::uint8_t __stop___sancov_cntrs[];
 [[gnu::weak]] extern const std::uintptr_t __start___sancov_pcs[];

@@ -107,6 +107,7 @@ void* PlainDevice::workspace(std::size_t bytes) {
 
 const DeviceTensor& PlainDevice::zeroed(const DeviceTensor& tensor) {
   if (tensor.size() > 0) cudaMemsetAsync(tensor.pointer, 0, bytes_spanned(tensor), stream());
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is one that this device owns.
   return tensor;
 }
 

@@ -214,6 +214,7 @@ const DeviceTensor& StagedCase::zeroed(const DeviceTensor& tensor) {
     operand.buffer->upload();
     memory_.settle();
   }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is one that this device owns.
   return tensor;
 }
 

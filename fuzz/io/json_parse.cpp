@@ -68,6 +68,7 @@ std::string quote_specials(std::string_view text) {
 /// Keeps the values of the open arrays and objects on one stack, keys among them.
 class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
  public:
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON binds them statically.
   bool Null() { return push({}); }
   bool Bool(bool flag) { return push(flag); }
   bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
@@ -93,6 +94,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
     }
     return push(std::move(members));
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   Json::Array stack;
   std::string problem;

@@ -173,12 +173,15 @@ class Run {
     if (found.fuzzed && !interrupted()) {
       const fs::path unshrunk = found.failure.finding.case_path;
       Failure smaller = shrink(subject_, found.failure, options_.shrink_seconds);
-      // If it cannot be saved, the report still shows it.
-      if (unshrunk.empty()) found.failure = std::move(smaller);
-      Failure& kept = unshrunk.empty() ? found.failure : smaller;
-      save(subject_, kept, options_.findings);
-      if (!unshrunk.empty() && unshrunk != kept.finding.case_path) fs::remove(unshrunk);
-      found.failure = Failure(kept);
+      if (unshrunk.empty()) {
+        // Saving failed before and may again, so the report gets the small case first.
+        found.failure = std::move(smaller);
+        save(subject_, found.failure, options_.findings);
+      } else {
+        save(subject_, smaller, options_.findings);
+        if (unshrunk != smaller.finding.case_path) fs::remove(unshrunk);
+        found.failure = std::move(smaller);
+      }
     }
     confirm_on_gpu(subject_, found.failure);
   }

@@ -8,7 +8,7 @@
 namespace wf {
 namespace {
 
-const Json& alive(const Json& answer, const FuzzProgram& program) {
+Json alive(Json answer, const FuzzProgram& program) {
   if (const Json* died = answer.find("died")) {
     throw FileError(program.path, outcome_from_json(*died).error);
   }
@@ -42,8 +42,8 @@ Json Server::ask(const Json& request) {
 
 const TargetInfo& Server::info() {
   if (info_) return *info_;
-  const Json answer = ask(Json::object({{"op", "describe"}}));
-  if (alive(answer, program_).at("protocol").integer() != protocol_version) {
+  const Json answer = alive(ask(Json::object({{"op", "describe"}})), program_);
+  if (answer.at("protocol").integer() != protocol_version) {
     throw FileError(program_.path, "was built with another release of warpfuzz; build it again");
   }
   info_ = {answer.at("target").text(), answer.at("backward").flag()};
@@ -80,10 +80,9 @@ void Server::close() {
 }
 
 void Server::require_support() {
-  const Json answer = ask(Json::object({{"op", "unsupported"}}));
+  const Json answer = alive(ask(Json::object({{"op", "unsupported"}})), program_);
   std::string list;
-  for (const Json& item : alive(answer, program_).at("unsupported").items())
-    list += "\n  " + item.text();
+  for (const Json& item : answer.at("unsupported").items()) list += "\n  " + item.text();
   if (!list.empty()) throw Unjudged("the simulator does not support:" + list);
 }
 

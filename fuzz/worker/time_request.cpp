@@ -1,7 +1,8 @@
 // The request "time": how long the passes take, on tensors that are too big for a case.
 //
 // "case" gives the attrs and the integer inputs. "inputs" and "outputs" give the shapes of the
-// floating tensors, which all have one "dtype" and "offset". benchmarks/kernels/speed.py asks.
+// floating tensors, which all have one "dtype" and "offset". tests/benchmarks/kernels/speed.py
+// asks.
 #include <algorithm>
 #include <array>
 #include <functional>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 
 #include "simulator/exec/grid.hpp"
 
@@ -163,9 +164,9 @@ class Races::CellCheck {
           races_.same_value_stores_.find(access_.region.data + (offset_ >> shift << shift));
       if (found == races_.same_value_stores_.end() || found->second.last != stored) continue;
       const auto& earlier = found->second.earlier;
-      for (auto store = earlier.rbegin(); store != earlier.rend(); ++store) {
-        for (const unsigned lane : EachLane{store->second}) {
-          if (is_ordered(store->first + static_cast<Record>(lane))) return true;
+      for (const auto& [event, lanes] : std::views::reverse(earlier)) {
+        for (const unsigned lane : EachLane{lanes}) {
+          if (is_ordered(event + static_cast<Record>(lane))) return true;
         }
       }
     }

@@ -147,7 +147,8 @@ Module::Line Module::line(const ptx::Body& body, std::uint32_t instruction) cons
   // Code that the compiler merged from several lines has none, and takes that of the code before.
   constexpr std::uint32_t farthest = 64;
   const auto end = std::min<std::size_t>(instruction + 1, body.instructions.size());
-  for (std::size_t i = end; i-- > 0 && end - i <= farthest;) {
+  const std::size_t first = end - std::min<std::size_t>(end, farthest);
+  for (std::size_t i = end; i-- > first;) {
     Line outermost;
     for (std::uint32_t location = body.instructions[i].location; location != ptx::no_location;
          location = body.locations[location].inlined_at) {

@@ -23,6 +23,7 @@ bool Scopes::declare_range(std::string_view prefix, std::uint64_t count, const B
   return scopes_[current_].ranges.try_emplace(prefix, Range{count, binding}).second;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved.
 bool Scopes::declare_label(std::string_view name, Operand meaning) {
   return scopes_[current_].labels.try_emplace(name, std::move(meaning)).second;
 }

@@ -1,4 +1,5 @@
 // `warpfuzz new`. examples_test.cpp runs its templates, and the tutorial what it writes.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "tests/cli/program.hpp"
@@ -16,7 +17,7 @@ TEST_F(New, HasATemplateForEveryBuiltInTarget) {
     const std::string like = source.stem();
     EXPECT_EQ(warpfuzz({"new", like, "--like", like}).status, 0);
     EXPECT_THAT(read_file(path(like + ".cu")),
-                HasSubstr("WARPFUZZ_TARGET(" + like + ", generate, wf::reference::" + like));
+                HasSubstr(fmt::format("WARPFUZZ_TARGET({0}, generate, wf::reference::{0}", like)));
   }
   const Ran unknown = warpfuzz({"new", "mine", "--like", "../plain"});
   EXPECT_EQ(unknown.status, 2);

@@ -45,7 +45,7 @@ void reference(Host& host) {
 }
 
 cudaError_t forward(wf::Device& device) {
-  const auto fault = static_cast<Fault>(std::getenv("FAULT") ? std::atoi(std::getenv("FAULT")) : 0);
+  const auto fault = static_cast<Fault>(std::getenv("FAULT") ? std::stoi(std::getenv("FAULT")) : 0);
   if (!device.has_input(INPUT) || device.attrs().text("text") != "\"); */ \\\n?\?/") std::abort();
   const auto& x = device.input(INPUT);
   cudaStream_t own = device.stream();

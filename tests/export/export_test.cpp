@@ -9,8 +9,6 @@
 namespace wf {
 namespace {
 
-using testing::HasSubstr;
-
 /// Its text would end a comment or a string, and its input's name would leave the folder. Its
 /// products round, overflow and are subnormal.
 constexpr std::string_view hostile_case = R"json({

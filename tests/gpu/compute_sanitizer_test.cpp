@@ -59,9 +59,10 @@ class ComputeSanitizer : public ProgramTest {
     write_file(path("compute-sanitizer"),
                "#!/bin/bash\n\"${@:7}\" && echo $2 >>ran && cp $2 \"$4\"\n");
     return shell("chmod +x compute-sanitizer; PATH=$PWD:$PATH " +
-                 shell_command({warpfuzz_program, "replay",
-                                WARPFUZZ_SOURCE_DIR "/corpus/cross_entropy/ignored_class.json",
-                                "--guards-only", "--compute-sanitizer", "--json"}));
+                 shell_command(
+                     {warpfuzz_program, "replay",
+                      std::string(WARPFUZZ_SOURCE_DIR) + "/corpus/cross_entropy/ignored_class.json",
+                      "--guards-only", "--compute-sanitizer", "--json"}));
   }
 };
 

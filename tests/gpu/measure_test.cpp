@@ -43,9 +43,9 @@ TEST_F(Measure, TrafficIsNotGivenForAKernelThatIsWrong) {
 }
 
 TEST_F(Measure, TheBenchmarkRunsEveryOperatorOnTheSimulator) {
-  const Ran ran =
-      shell(shell_command({"python3", "-B", WARPFUZZ_SOURCE_DIR "/benchmarks/kernels/speed.py",
-                           WARPFUZZ_BINARY_DIR "/bin", "--rehearse"}));
+  const Ran ran = shell(shell_command(
+      {"python3", "-B", std::string(WARPFUZZ_SOURCE_DIR) + "/tests/benchmarks/kernels/speed.py",
+       std::string(WARPFUZZ_BINARY_DIR) + "/bin", "--rehearse"}));
   EXPECT_EQ(ran.status, 0) << ran.err;
   EXPECT_THAT(ran.out,
               testing::HasSubstr("| embedding_bag skewed | float16 | unaligned | backward |"));

@@ -40,7 +40,13 @@ def known_bugs(warpfuzz: Path) -> list[Bug]:
 
 def fuzz(options: argparse.Namespace, bug: Bug, seed: int, *flags: str) -> Effort:
     with tempfile.TemporaryDirectory() as findings:
-        command = [options.build / "bin/warpfuzz", "bugs", bug.name, "--json", "--no-shrink"]
+        command = [
+            options.build / "bin/warpfuzz",
+            "bugs",
+            bug.name,
+            "--json",
+            "--no-shrink",
+        ]
         command += ["--device", "sim", "--seed", str(seed), "--time", str(options.time)]
         command += ["--findings", findings, "--", *flags]
         ran = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -87,8 +93,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bugs", nargs="*", help="the default is all")
     parser.add_argument("--build", type=Path, required=True)
-    parser.add_argument("--time", type=float, default=30, help="the fuzzers' limit for a seed")
-    parser.add_argument("--plain-time", type=float, default=5, help="the plain tester's")
+    parser.add_argument(
+        "--time", type=float, default=30, help="the fuzzers' limit for a seed"
+    )
+    parser.add_argument(
+        "--plain-time", type=float, default=5, help="the plain tester's"
+    )
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()

@@ -89,7 +89,8 @@ class CaseCode {
     arrays_ += fmt::format("{}const {} {}[] = {{", comment(title), type, name);
     for (std::size_t i = 0, column = 100; std::cmp_less(i, count); ++i) {
       const std::string item = " " + element(i) + ",";
-      if ((column += item.size()) > 100) {
+      column += item.size();
+      if (column > 100) {
         arrays_ += "\n   ";
         column = 3 + item.size();
       }

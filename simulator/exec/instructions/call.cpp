@@ -180,7 +180,8 @@ void run_return(Registers& registers, const Op& op, LaneMask lanes) {
   warp.active &= ~lanes;
   warp.must_reschedule = true;
   warp.park({&call + 1, frame.caller, lanes});
-  if ((frame.lanes &= ~lanes) == 0) warp.grid->release(frame);
+  frame.lanes &= ~lanes;
+  if (frame.lanes == 0) warp.grid->release(frame);
 }
 
 void decode_return(Decoder& d) {

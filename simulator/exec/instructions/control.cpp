@@ -95,7 +95,8 @@ void run_exit(Registers& registers, const Op& /*op*/, LaneMask lanes) {
   warp.active &= ~lanes;
   warp.must_reschedule = true;
   for (Frame* frame = warp.frame; frame->caller != nullptr; frame = frame->caller) {
-    if ((frame->lanes &= ~lanes) == 0) warp.grid->release(*frame);
+    frame->lanes &= ~lanes;
+    if (frame->lanes == 0) warp.grid->release(*frame);
   }
 }
 

@@ -158,8 +158,8 @@ TEST(Decoding, RefusesWhatItWouldOtherwiseIgnore) {
         "vadd4.u32.u32.u32 r0.b0,r1,r2,r3",
         "mov.b32 r0,{h0,h1,h2}",
         "mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {r0,r1},{r0,r1},{r0,r1},{r0,r1},r0,0",
-        "mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 "
-        "{r0,r1,r2,r3},{r0,r1},{r0,r1},{r0,r1,r2,r3}",
+        ("mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 "
+         "{r0,r1,r2,r3},{r0,r1},{r0,r1},{r0,r1,r2,r3}"),
         "tex.1d.v4.f32.s32 {r0,r1,r2,r3},[d0,{r4}]"}) {
     EXPECT_THAT(unsupported_in(std::string(declarations) + statement + ";"),
                 ElementsAre(HasSubstr(statement.substr(0, statement.find(' ')))))

@@ -1,4 +1,5 @@
 // The PTX manual's examples and special cases, and values worked out from its pseudocode.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -265,8 +266,8 @@ TEST(Manual, ComparisonsFollowTheirTables) {
     if (name.size() > 2) continue;
     const Words ordered(table.begin(), table.end() - 1);
     for (const std::string bits : {"16", "32", "64"}) {
-      EXPECT_EQ(run_form(form + ".s" + bits, {~0ULL, 1, 5, 5, 1, ~0ULL}), ordered);
-      EXPECT_EQ(run_form(form + ".u" + bits, {1, ~0ULL, 5, 5, ~0ULL, 1}), ordered);
+      EXPECT_EQ(run_form(fmt::format("{}.s{}", form, bits), {~0ULL, 1, 5, 5, 1, ~0ULL}), ordered);
+      EXPECT_EQ(run_form(fmt::format("{}.u{}", form, bits), {1, ~0ULL, 5, 5, ~0ULL, 1}), ordered);
     }
   }
 }

@@ -63,7 +63,8 @@ Words operands_for(const recorder::Form& form) {
   for (std::size_t i = 0; i < 3000 * form.sources.size(); ++i) {
     std::uint64_t word = random();
     if (i / form.sources.size() % 2 == 0) {
-      word &= random() & random() & 0x81FFFFFFFFFFFFFF;
+      word &= random();
+      word &= random() & 0x81FFFFFFFFFFFFFF;
       word |= random() % 2 == 0 ? 0x4000000000000000 : 0x3E00000000000000;
     }
     operands.push_back(word >> (64 - bits));
