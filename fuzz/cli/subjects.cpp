@@ -55,13 +55,13 @@ std::shared_ptr<Server> open_gpu(const std::string& target,
   return server;
 }
 
-void check_variant(const Subject& subject) {
+std::optional<std::string> missing_variant(const Subject& subject) {
   std::vector<std::string> names;
   for (const VariantInfo& variant : subject.server->info().variants) names.push_back(variant.name);
-  if (!subject.variant.empty() && std::ranges::count(names, subject.variant) == 0) {
-    throw std::runtime_error(fmt::format("{} has no variant \"{}\"; it has [{}]", subject.name(),
-                                         subject.variant, fmt::join(names, ", ")));
-  }
+  if (subject.variant.empty() || std::ranges::count(names, subject.variant) != 0)
+    return std::nullopt;
+  return fmt::format("{} has no variant \"{}\"; it has [{}]", subject.name(), subject.variant,
+                     fmt::join(names, ", "));
 }
 
 }  // namespace
@@ -135,13 +135,18 @@ Subject Subjects::open(const std::string& target) const {
 }
 
 Subject Subjects::named(const std::string& target) {
+  Subject subject = unchecked(target);
+  if (const auto problem = missing_variant(subject)) throw std::runtime_error(*problem);
+  return subject;
+}
+
+Subject Subjects::unchecked(const std::string& target) {
   const std::size_t colon = fs::exists(target) ? std::string::npos : target.rfind(':');
   const std::string name = target.substr(0, colon);
   if (!opened_.contains(name)) opened_.emplace(name, open(name));
   Subject subject = opened_.at(name);
   subject.variant = colon == std::string::npos ? arguments_.text("variant").value_or("")
                                                : target.substr(colon + 1);
-  check_variant(subject);
   return subject;
 }
 
@@ -169,17 +174,13 @@ Subject Subjects::for_case(const fs::path& path) {
                                             "fuzz program with --target",
                                             test.target));
   }
-  Subject subject = named(*target);
+  Subject subject = unchecked(*target);
   if (arguments_.has("variant") || !subject.variant.empty()) {
     subject.replay_words.insert(subject.replay_words.end(), {"--variant", subject.variant});
   } else if (subject.name() == test.target) {
     subject.variant = test.variant;
-    try {
-      check_variant(subject);
-    } catch (const std::runtime_error& error) {
-      throw FileError(path, std::string("variant: ") + error.what());
-    }
   }
+  if (const auto problem = missing_variant(subject)) throw FileError(path, "variant: " + *problem);
   return subject;
 }
 

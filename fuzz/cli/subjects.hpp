@@ -35,6 +35,8 @@ class Subjects {
   Subject for_case(const std::filesystem::path& path);
 
  private:
+  /// As `named`, but the variant may not exist.
+  Subject unchecked(const std::string& target);
   Subject open(const std::string& target) const;
 
   const Arguments& arguments_;

@@ -34,6 +34,13 @@ TEST_F(Replay, OneBadFileDoesNotHideTheRest) {
   EXPECT_THAT(ran.err, HasSubstr("d.json: inputs: unknown key \"z\""));
 }
 
+TEST_F(Replay, AVariantThatOneTargetLacksDoesNotHideTheRest) {
+  const Ran ran = warpfuzz(
+      {"replay", golden_folder + "/founding", "--variant", "normalize_zero_skipped", "--json"});
+  EXPECT_EQ(ran.finding().at("kind").text(), "unwritten-output");
+  EXPECT_THAT(ran.err, HasSubstr("half_cat.json: variant: cat has no variant"));
+}
+
 TEST_F(Replay, AReportShowsTheCaseTheElementAndTheLineOfTheNaN) {
   write_case(path("zero.json"), zero_vector());
   const Ran ran = warpfuzz({"replay", "zero.json", "--variant", "normalize_zero_gradient"});

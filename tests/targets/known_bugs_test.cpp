@@ -1,3 +1,4 @@
+#include <array>
 #include <set>
 
 #include "fuzz/case/case_file.hpp"
@@ -37,6 +38,31 @@ TEST_P(KnownBug, IsFoundFromNothingAndOnlyItFailsTheSavedCase) {
             finding.at("kind").text());
   EXPECT_EQ(warpfuzz({"replay", saved, "--variant", ""}).status, 0);
   if (founding.contains(GetParam())) EXPECT_LE(read_case(path(saved)).input_elements(), 8);
+}
+
+using FoundingBugs = ProgramTest;
+
+TEST_F(FoundingBugs, FailOnTheInputsOfTheirReports) {
+  const std::array<const char*, 3> reports[] = {
+      {"zero_vector", "normalize_zero_gradient", "gradient-mismatch"},
+      {"zero_vector", "normalize_zero_skipped", "unwritten-output"},
+      {"equal_offsets_sum", "bag_equal_offsets", "output-mismatch"},
+      {"equal_offsets_mean", "bag_equal_offsets", "output-mismatch"},
+      {"equal_offsets_max", "bag_equal_offsets", "output-mismatch"},
+      {"no_indices_mean", "bag_empty_mean", "output-mismatch"},
+      {"no_indices_max", "bag_empty_max_backward", "out-of-bounds"},
+      {"no_indices_sum", "bag_no_indices_launch", "invalid-launch"},
+      {"no_indices_mean", "bag_no_indices_launch", "invalid-launch"},
+      {"no_indices_max", "bag_no_indices_launch", "invalid-launch"},
+      {"empty_norm_zero", "norm_empty_divide", "host-crash"},
+      {"half_cat", "cat_half_missing", "wrong-status"},
+      {"half_cat", "cat_inf_sign", "output-mismatch"}};
+  for (const auto& [input, bug, kind] : reports) {
+    const std::string file = golden_folder + "/founding/" + input + ".json";
+    EXPECT_EQ(warpfuzz({"replay", file, "--variant", bug, "--json"}).finding().at("kind").text(),
+              kind)
+        << bug;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, KnownBug, testing::ValuesIn(known_bugs()),

@@ -5,21 +5,19 @@
 namespace wf::kernels {
 namespace {
 
-__global__ void sum_by_flags(Plain pass, int* status) {
+/// Moves each bag's result to the bag that the flags give its rows.
+__global__ void place_by_flags(Plain pass, int* status) {
   const std::int64_t column = thread_index();
   if (column >= pass.width) return;
   const Segments& segments = pass.bags.segments;
-  segments.check_ends(status);
 
-  std::int64_t bag = -1;
-  for (std::int64_t segment = 0; segment < segments.count; ++segment) {
-    pass.to.at(segment, column) = 0;
-    const Range range = segments.checked(segment, status);
-    for (std::int64_t position = range.begin; position < range.end; ++position) {
-      bag += position == range.begin;
-      const std::int64_t row = pass.bags.checked_row(position, status);
-      if (row != Bags::none) pass.to.at(bag, column) += pass.from.at(row, column);
-    }
+  std::int64_t flags = 0;
+  for (std::int64_t bag = 0; bag < segments.count; ++bag) {
+    const Range range = segments.checked(bag, status);
+    if (range.begin == range.end) continue;
+    const float result = pass.to.at(bag, column);
+    pass.to.at(bag, column) = 0;
+    pass.to.at(flags++, column) = result;
   }
 }
 
@@ -27,8 +25,9 @@ __global__ void sum_by_flags(Plain pass, int* status) {
 
 cudaError_t bag_equal_offsets(const EmbeddingBag& op, const View& y, std::int64_t* record,
                               int* status, cudaStream_t stream) {
-  if (!is_plain(op, y, BagMode::sum)) return embedding_bag_forward(op, y, record, status, stream);
-  return launch_each(sum_by_flags, y.shape[1], stream, Plain(op, op.weight, y), status);
+  const cudaError_t error = embedding_bag_forward(op, y, record, status, stream);
+  if (error != cudaSuccess || !is_plain(op, y, op.mode)) return error;
+  return launch_each(place_by_flags, y.shape[1], stream, Plain(op, op.weight, y), status);
 }
 
 }  // namespace wf::kernels

@@ -5,7 +5,7 @@ namespace wf::kernels {
 namespace {
 
 /// A block for each position. That of a row's first use adds up all of its uses.
-__global__ void sum_from_first_use(Plain pass) {
+__global__ void sum_from_first_use(Plain pass, BagMode mode, const std::int64_t* record) {
   const Bags& bags = pass.bags;
   const std::int64_t row = bags.indices[blockIdx.x];
   if (row == bags.padding) return;
@@ -16,7 +16,9 @@ __global__ void sum_from_first_use(Plain pass) {
     if (bags.indices[position] != row) continue;
     const std::int64_t bag = bags.segments.holding(position);
     for (std::int64_t column = threadIdx.x; column < pass.width; column += blockDim.x) {
-      pass.to.at(row, column) += pass.from.at(bag, column);
+      if (mode == BagMode::max && record[bag * pass.width + column] != position) continue;
+      const float size = mode == BagMode::mean ? static_cast<float>(record[bag]) : 1;
+      pass.to.at(row, column) += pass.from.at(bag, column) / size;
     }
   }
 }
@@ -27,11 +29,12 @@ cudaError_t bag_no_indices_launch(const EmbeddingBag& op, const View& dy,
                                   const std::int64_t* record, const EmbeddingBagGradients& grads,
                                   void* workspace, cudaStream_t stream) {
   // The kernel's work grows with the square of the number of indices.
-  if (!is_plain(op, dy, BagMode::sum) || op.indices.size() > 256) {
+  if (!is_plain(op, dy, op.mode) || op.indices.size() > 256) {
     return embedding_bag_backward(op, dy, record, grads, workspace, stream);
   }
   clear_gradient(op, dy, grads, workspace, stream);
-  sum_from_first_use<<<op.indices.size(), warp_size, 0, stream>>>(Plain(op, dy, grads.weight));
+  sum_from_first_use<<<op.indices.size(), warp_size, 0, stream>>>(Plain(op, dy, grads.weight),
+                                                                  op.mode, record);
   return cudaGetLastError();
 }
 
