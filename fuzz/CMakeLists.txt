@@ -60,7 +60,7 @@ add_executable(warpfuzz::cli ALIAS warpfuzz_cli)
 set_target_properties(warpfuzz_cli PROPERTIES OUTPUT_NAME warpfuzz EXPORT_NAME cli)
 warpfuzz_own_code(warpfuzz_cli)
 target_compile_definitions(warpfuzz_cli PRIVATE WARPFUZZ_VERSION="${PROJECT_VERSION}")
-target_link_libraries(warpfuzz_cli PRIVATE warpfuzz_campaign Boost::program_options)
+target_link_libraries(warpfuzz_cli PRIVATE warpfuzz_campaign Boost::filesystem Boost::program_options)
 
 # Their time goes to waiting for other processes, so they are built quickly rather than optimized.
 foreach(target warpfuzz_supervise warpfuzz_campaign warpfuzz_cli)

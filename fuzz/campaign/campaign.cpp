@@ -45,7 +45,7 @@ struct Entrant {
   TargetRun& run;
   Ledger ledger;
   fs::path corpus;
-  bool prepared = false;
+  bool has_started = false;
   /// The choices of its case files.
   TemporaryFolder seeds;
 };
@@ -136,25 +136,19 @@ class Campaign {
     return bug != nullptr;
   }
 
-  void prepare(Entrant& entrant) {
+  void replay_saved_cases(Entrant& entrant) {
     // A resumed run tries again, and meets again whatever is still wrong.
     entrant.run.report.errors.clear();
     entrant.run.report.unjudged.clear();
     entrant.subject.server->require_support();
     entrant.ledger.recheck(entrant.run.report);
-    for (const fs::path& path : corpus_cases(entrant.subject, entrant.corpus)) {
-      if (interrupted() || !is_case_file(path)) continue;
-      Replayed replayed = replay(entrant.subject, path);
-      entrant.run.report += replayed.report;
-      const std::string choices(replayed.choices.begin(), replayed.choices.end());
-      if (replayed.failure) {
-        admit(entrant, std::move(*replayed.failure));
-      } else if (!choices.empty()) {
-        write_file(entrant.seeds.path() / digest(choices), choices);
-      }
-    }
-    const Json answer = entrant.subject.server->ask(Json::object({{"op", "lines"}}));
-    entrant.run.report.lines += sources_.keep(line_coverage_from_json(answer.at("lines")));
+    Report replayed = replay_regressions(entrant.subject, entrant.corpus, entrant.seeds.path(),
+                                         [&](Failure failure) {
+                                           admit(entrant, std::move(failure));
+                                           return true;
+                                         });
+    replayed.lines = sources_.keep(replayed.lines);
+    entrant.run.report += replayed;
   }
 
   void start_turns() {
@@ -162,8 +156,8 @@ class Campaign {
       const auto target = scheduler_.next(time_left() < min_turn_seconds);
       if (!target) return;
       Entrant& entrant = *entrants_[*target];
-      const bool first = !std::exchange(entrant.prepared, true);
-      if (first && !guarded(*target, [&] { prepare(entrant); })) continue;
+      const bool first = !std::exchange(entrant.has_started, true);
+      if (first && !guarded(*target, [&] { replay_saved_cases(entrant); })) continue;
       fs::create_directories(entrant.corpus);
       const auto inputs =
           inputs_in(entrant.corpus).size() + cases_below(entrant.seeds.path()).size();
@@ -191,10 +185,7 @@ class Campaign {
     if (!outcome.unjudged.empty()) throw Unjudged(outcome.unjudged);
     if (!outcome.finding) throw std::runtime_error(outcome.error);
     outcome.finding->seconds_to_find = elapsed();
-    const CaseAnswer answer = entrant.subject.server->ask({.source = incident.choices,
-                                                           .variant = entrant.subject.variant,
-                                                           .run = false,
-                                                           .return_case = true});
+    const CaseAnswer answer = prepare(entrant.subject, {.source = incident.choices});
     return admit(entrant, {std::move(*outcome.finding), answer.test.value()});
   }
 
@@ -258,11 +249,11 @@ class Campaign {
 
   /// On a GPU there is no device coverage to tell what an input is for.
   void minimize() const {
+    if (options_.on_gpu) return;
     std::vector<Corpus> corpora;
     corpora.reserve(entrants_.size());
     for (const auto& entrant : entrants_) corpora.push_back({entrant->subject, entrant->corpus});
-    if (!options_.on_gpu)
-      campaign::minimize(corpora, options_.jobs, std::max(options_.seconds / 10, 2.0));
+    campaign::minimize(corpora, options_.jobs, std::max(options_.seconds / 10, 2.0));
   }
 
   Record& record_;

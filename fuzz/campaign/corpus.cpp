@@ -28,10 +28,13 @@ std::vector<fs::path> cheapest_first(const std::vector<fs::path>& inputs) {
   return sorted;
 }
 
-/// libFuzzer's own -merge gives its command line, users' names and all, to a shell unquoted. So
-/// this runs the step that -merge would. It reads two counts and a path a line from the control
-/// file, and appends "FT INDEX FEATURE..." for each input, with the features that no earlier one
-/// had.
+/// Runs the step that libFuzzer's -merge=1 would. That flag cannot serve: it gives its command
+/// line, users' names and all, to a shell unquoted, prefers short inputs to cheap ones, and has no
+/// result until it has run them all.
+///
+/// The step reads two counts and a path a line from the control file, and appends "FT INDEX
+/// FEATURE..." for each input, with the features that no earlier one had. Only such a line with no
+/// feature removes an input, so a libFuzzer that answers otherwise leaves the corpus whole.
 class Minimizer {
  public:
   explicit Minimizer(const Corpus& corpus) : inputs_(cheapest_first(inputs_in(corpus.folder))) {

@@ -17,23 +17,27 @@ struct KnownBug {
   Kind kind;
 };
 
-/// A name is a known bug's, or a target's for all of its bugs.
+/// A name is a known bug's, alone or as TARGET:BUG, or a target's for all of its bugs.
 std::vector<KnownBug> known_bugs(Subjects& subjects, const std::vector<std::string>& names) {
   std::vector<std::string> targets = built_in_targets();
   for (const std::string& name : names) {
-    if (std::filesystem::is_regular_file(name)) targets.push_back(name);
+    const std::string file = std::filesystem::exists(name) ? name : name.substr(0, name.rfind(':'));
+    if (std::filesystem::is_regular_file(file) && std::ranges::count(targets, file) == 0)
+      targets.push_back(file);
   }
   std::set<std::string> unmatched(names.begin(), names.end());
   std::vector<KnownBug> bugs;
   for (const std::string& target : targets) {
     Subject subject = subjects.named(target);
     for (const auto& [variant, kind] : subject.server->info().variants) {
-      const bool named = std::ranges::count(names, variant) + std::ranges::count(names, target) > 0;
-      if (!kind || !(named || names.empty())) continue;
+      if (!kind) continue;
+      bool wanted = names.empty();
+      for (const std::string& name : {variant, target, fmt::format("{}:{}", target, variant)}) {
+        wanted |= std::ranges::count(names, name) != 0;
+        unmatched.erase(name);
+      }
       subject.variant = variant;
-      bugs.push_back({subject, *kind});
-      unmatched.erase(variant);
-      unmatched.erase(target);
+      if (wanted) bugs.push_back({subject, *kind});
     }
   }
   if (!unmatched.empty()) {
@@ -96,6 +100,7 @@ const bool registered = register_verb({
                 findings_option,
                 no_shrink_option},
     .run = find_bugs,
+    .passes_on = true,
 });
 
 }  // namespace

@@ -69,9 +69,9 @@ Report progress_of(const campaign::ShardRun& run) {
 }
 
 Exit run_campaign(const Arguments& arguments) {
+  if (!arguments.passed_on.empty()) throw UsageError("campaign takes no libFuzzer flags");
   const FuzzOptions given = fuzz_options(arguments);
   if (!given.seconds) throw UsageError("--time SECONDS is needed");
-  if (!arguments.passed_on.empty()) throw UsageError("campaign takes no libFuzzer flags");
   const std::filesystem::path out = out_folder(arguments);
   campaign::Opening opening{
       .seed = given.seed, .from = arguments.text("from"), .forget = arguments.texts("forget")};
@@ -112,6 +112,7 @@ const bool registered = register_verb({
                 {"forget", "ID", "stop following this earlier finding; may be repeated"},
                 only_new_option},
     .run = run_campaign,
+    .passes_on = true,
 });
 
 }  // namespace

@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 #include <sstream>
 
 #include "fuzz/cli/build_cache.hpp"
+#include "fuzz/cli/installation.hpp"
+#include "fuzz/finding/unjudged.hpp"
 #include "fuzz/io/files.hpp"
 #include "fuzz/supervise/process.hpp"
 #include "toolchain.hpp"
@@ -35,22 +36,6 @@ Words split(std::string_view text, char separator) {
     if (!part.empty()) parts.push_back(part);
   }
   return parts;
-}
-
-/// The build tree is laid out like an installation.
-fs::path installed(std::string_view relative) {
-  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
-}
-
-/// The compiler that built warpfuzz or, on another machine, the one of that name in PATH.
-fs::path locate(const fs::path& compiler) {
-  if (compiler.is_absolute() && fs::exists(compiler)) return compiler;
-  const char* path = std::getenv("PATH");
-  for (const fs::path folder : split(path ? path : "", ':')) {
-    if (fs::exists(folder / compiler.filename())) return fs::absolute(folder / compiler.filename());
-  }
-  throw BuildError(fmt::format("{} is not in PATH, and compiling a .cu file needs it",
-                               compiler.filename().string()));
 }
 
 /// Changes when a compiler or library is replaced.
@@ -119,7 +104,7 @@ void run_tool(const Words& words, const std::string& failure) {
 
   const std::set<std::string> undefined = undefined_symbols(output);
   if (!undefined.empty() && std::ranges::all_of(undefined, is_cudas)) {
-    throw UnsupportedCalls(
+    throw Unjudged(
         fmt::format("the simulator does not have these calls: {}", fmt::join(undefined, ", ")));
   }
   output.erase(output.find_last_not_of('\n') + 1);
@@ -262,8 +247,8 @@ class Build {
   }
 
   const CompileRequest& request_;
-  fs::path nvcc_ = locate(toolchain::nvcc);
-  fs::path clang_ = locate(toolchain::clang);
+  fs::path nvcc_ = find_compiler(toolchain::nvcc);
+  fs::path clang_ = find_compiler(toolchain::clang);
   BuildCache cache_;
 };
 

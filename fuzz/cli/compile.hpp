@@ -27,14 +27,10 @@ class BuildError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The program calls a closed CUDA library that the simulator has no stand-in for.
-class UnsupportedCalls : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 /// Returns the path of the program, in the user's cache folder. Nothing is compiled again unless a
 /// source, a header that it includes, a flag or a compiler has changed. Says on standard error
-/// what it compiles. Safe to call from several processes at once.
+/// what it compiles. Safe to call from several processes at once. Throws BuildError, or Unjudged if
+/// the program calls a closed CUDA library that the simulator has no stand-in for.
 std::filesystem::path compile(const CompileRequest& request);
 
 /// Removes nvcc's flags (-I DIR, -DNAME=1, -O3, --use_fast_math, -Xcompiler FLAG, ...), with

@@ -25,6 +25,11 @@ bool is_own_source(const std::string& file) {
   return fs::is_regular_file(file) && !has("/include/") && !has("/known_bugs/");
 }
 
+void add_distinct(std::vector<Finding>& findings, const Finding& finding) {
+  if (std::ranges::count(findings, finding.signature(), &Finding::signature) == 0)
+    findings.push_back(finding);
+}
+
 struct Covered {
   Report device;
   LineCoverage host;
@@ -40,8 +45,10 @@ Covered cover(const Subject& subject, const std::vector<fs::path>& cases) {
   for (const fs::path& path : cases) {
     const Replayed replayed = replay(subject, path);
     covered.device += replayed.report;
-    if (replayed.failure)
+    if (replayed.failure) {
       covered.device.notes.push_back(path.string() + " fails, so it is left out");
+      add_distinct(covered.device.findings, replayed.failure->finding);
+    }
     if (replayed.failure || status_of(replayed.report) != Exit::clean) continue;
     counting.ask(request_for(subject, path));
     counting.ask(Json::object({{"op", "host_lines"}}));
@@ -96,11 +103,12 @@ Exit coverage(const Arguments& arguments) {
   FuzzOptions options = fuzz_options(arguments);
   options.corpus = corpus_folder(arguments, subject);
   if (!options.seconds && !fs::exists(options.corpus)) options.seconds = seconds_without_a_corpus;
+  if (options.seconds) fmt::print(stderr, "seed {}\n", options.seed);
   const Report fuzzed = options.seconds ? fuzz_showing_progress(subject, options) : Report{};
 
   auto [report, host] = cover(subject, corpus_cases(subject, options.corpus));
-  report +=
-      Report{.findings = fuzzed.findings, .unjudged = fuzzed.unjudged, .errors = fuzzed.errors};
+  report += Report{.unjudged = fuzzed.unjudged, .errors = fuzzed.errors};
+  for (const Finding& finding : fuzzed.findings) add_distinct(report.findings, finding);
   if (report.totals.cases == 0) report.unjudged.emplace_back("the corpus has no case to run");
   print_incidents(report, arguments);
 
@@ -136,6 +144,7 @@ const bool registered = register_verb({
                 corpus_option,
                 findings_option},
     .run = coverage,
+    .passes_on = true,
 });
 
 }  // namespace

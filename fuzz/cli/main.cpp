@@ -10,7 +10,7 @@
 #include "fuzz/cli/compile.hpp"
 #include "fuzz/cli/verb.hpp"
 #include "fuzz/finding/unjudged.hpp"
-#include "fuzz/io/json.hpp"
+#include "fuzz/supervise/report.hpp"
 
 namespace wf::cli {
 namespace {
@@ -26,7 +26,7 @@ constexpr Option common_options[] = {
     {"guards-only", nullptr,
      "turn the simulator's checks off, and rely on the guards that a GPU run has"},
     {"json", nullptr, "print one JSON document on standard output"},
-    {"help", nullptr, "print this help"},
+    {"help,h", nullptr, "print this help"},
 };
 
 void print_usage(std::ostream& out) {
@@ -54,7 +54,7 @@ po::options_description describe(const Verb& verb) {
 Arguments parse(const Verb& verb, std::vector<std::string> words) {
   Arguments arguments;
   arguments.nvcc_flags = take_nvcc_flags(words);
-  if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
+  if (const auto dashes = std::ranges::find(words, "--"); verb.passes_on && dashes != words.end()) {
     arguments.passed_on.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
@@ -83,6 +83,7 @@ Arguments parse(const Verb& verb, std::vector<std::string> words) {
 
 Exit run(const std::vector<std::string>& words) {
   const std::string& name = words.front();
+  if (name == "help" && words.size() > 1 && words[1] != "help") return run({words[1], "--help"});
   if (name == "--help" || name == "-h" || name == "help") {
     print_usage(std::cout);
     return Exit::clean;
@@ -107,12 +108,9 @@ Exit fail(const std::vector<std::string>& words, Exit status, const std::string&
   std::cerr << "warpfuzz: " << message << "\n";
   const auto end = std::ranges::find(words, "--");
   if (std::find(words.begin(), end, "--json") != end) {
-    std::cout << Json::object(
-                     {{"cases", 0},
-                      {"seconds", 0},
-                      {"findings", Json::Array{}},
-                      {status == Exit::unjudged ? "unjudged" : "errors", Json::Array{message}}})
-                     .pretty();
+    Report report;
+    (status == Exit::unjudged ? report.unjudged : report.errors).push_back(message);
+    std::cout << to_json(report).pretty();
   }
   return status;
 }
@@ -127,8 +125,6 @@ Exit run_or_explain(const std::vector<std::string>& words) {
   } catch (const UsageError& error) {
     return fail(words, Exit::bad_input, error.what() + std::string(" (see --help)"));
   } catch (const Unjudged& error) {
-    return fail(words, Exit::unjudged, error.what());
-  } catch (const UnsupportedCalls& error) {
     return fail(words, Exit::unjudged, error.what());
   } catch (const std::exception& error) {
     return fail(words, Exit::bad_input, error.what());

@@ -6,8 +6,10 @@
 #include <cstdio>
 #include <cstring>
 
-#include "fuzz/cli/subjects.hpp"
+#include "fuzz/cli/installation.hpp"
+#include "fuzz/cli/verb.hpp"
 #include "fuzz/io/files.hpp"
+#include "fuzz/io/json.hpp"
 
 namespace wf::cli {
 namespace {
@@ -33,7 +35,7 @@ void check_name(const std::string& name) {
 }
 
 std::string template_for(const std::optional<std::string>& like) {
-  const fs::path folder = shared_folder() / "templates/new";
+  const fs::path folder = installed("share/warpfuzz/templates/new");
   const std::string preamble = read_file(folder / "preamble.txt");
   if (!like) return preamble + read_file(folder / "plain.cu");
 

@@ -65,7 +65,7 @@ Exit replay_all(const Arguments& arguments) {
     for (const fs::path& path : paths) add([&] { return replay_file(subjects, path, arguments); });
   }
   if (all.totals.cases == 0 && status_of(all) == Exit::clean)
-    all.unjudged.emplace_back("no case ran");
+    add([] { return Report{.unjudged = {"no case ran"}}; });
 
   const Totals& totals = all.totals;
   const std::int64_t elements = totals.outputs.elements + totals.gradients.elements;

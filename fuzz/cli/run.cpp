@@ -12,6 +12,10 @@ namespace {
 constexpr double seconds_for_each_of_all = 3;
 constexpr double seconds_for_a_named_target = 60;
 
+Report never_run(const Subject& subject) {
+  return {.target = subject.label(), .unjudged = {subject.label() + ": interrupted before it ran"}};
+}
+
 Exit run(const Arguments& arguments) {
   FuzzOptions options = fuzz_options(arguments);
   if (!options.seconds && !options.runs) {
@@ -29,9 +33,9 @@ Exit run(const Arguments& arguments) {
   std::vector<Report> reports;
   Report all;
   for (const Subject& subject : chosen) {
-    if (interrupted()) break;
     options.corpus = corpus_folder(arguments, subject);
-    all += reports.emplace_back(fuzz_showing_progress(subject, options));
+    all += reports.emplace_back(interrupted() ? never_run(subject)
+                                              : fuzz_showing_progress(subject, options));
     print_incidents(reports.back(), arguments);
   }
 
@@ -42,8 +46,7 @@ Exit run(const Arguments& arguments) {
                                           .set("targets", Json::array(reports, target_to_json))
                                           .pretty()
                                     : summary_table(reports));
-  // Targets that never ran have not passed.
-  return worst(status_of(all), reports.size() < chosen.size() ? Exit::unjudged : Exit::clean);
+  return status_of(all);
 }
 
 const bool registered = register_verb({
@@ -60,6 +63,7 @@ const bool registered = register_verb({
                 variant_option,
                 no_shrink_option},
     .run = run,
+    .passes_on = true,
 });
 
 }  // namespace

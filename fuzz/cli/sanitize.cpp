@@ -1,7 +1,6 @@
 // `warpfuzz sanitize`: runs an ordinary CUDA program on the simulator, with every check on.
 #include <fmt/format.h>
 
-#include <chrono>
 #include <cstdlib>
 #include <sstream>
 
@@ -11,6 +10,7 @@
 #include "fuzz/finding/finding_json.hpp"
 #include "fuzz/finding/unjudged.hpp"
 #include "fuzz/io/files.hpp"
+#include "fuzz/supervise/clock.hpp"
 #include "fuzz/supervise/host_crash.hpp"
 #include "fuzz/supervise/process.hpp"
 #include "warpfuzz/fault_names.hpp"
@@ -81,10 +81,10 @@ Outcome run_program(const fs::path& program, const Arguments& arguments) {
       .quiet_stdout = arguments.json()};
   command.words.insert(command.words.begin(), program);
 
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch clock;
   const ExitStatus status = Process(command).wait();
   Outcome outcome = read_report(report);
-  outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  outcome.seconds = clock.seconds();
 
   if (!status.ok() && outcome.findings.empty() && outcome.unjudged.empty()) {
     std::string log;
@@ -103,6 +103,7 @@ void print_json(const Outcome& outcome) {
                                  {"seconds", outcome.seconds},
                                  {"findings", Json::array(outcome.findings, finding)},
                                  {"notes", Json::array(outcome.notes)},
+                                 {"errors", Json::Array{}},
                                  {"unjudged", Json::array(outcome.unjudged)}})
                        .pretty());
 }
@@ -138,6 +139,7 @@ const bool registered = register_verb({
     .operands = "FILE.cu... [-- ARGUMENTS]",
     .summary = "run an ordinary CUDA program on the simulator with every check on",
     .run = sanitize,
+    .passes_on = true,
 });
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include "fuzz/case/case_text.hpp"
 #include "fuzz/cli/fuzz_options.hpp"
 #include "fuzz/cli/subjects.hpp"
-#include "fuzz/io/files.hpp"
+#include "fuzz/reports/text.hpp"
 #include "fuzz/supervise/case_paths.hpp"
 #include "fuzz/supervise/replay.hpp"
 
@@ -14,12 +14,7 @@ namespace {
 
 Case decode_artifact(const std::string& path, const Arguments& arguments) {
   const Subject subject = Subjects(arguments).for_case(path);
-  CaseRequest request = request_for(subject, path);
-  request.run = false;
-  request.return_case = true;
-  CaseAnswer answer = subject.server->ask(request);
-  if (!answer.test) throw FileError(path, answer.outcome.error + answer.outcome.discarded);
-  return std::move(*answer.test);
+  return prepare(subject, request_for(subject, path)).test.value();
 }
 
 Exit show(const Arguments& arguments) {
@@ -31,7 +26,7 @@ Exit show(const Arguments& arguments) {
     return Exit::clean;
   }
   fmt::print("{}{}{}\n{}", test.target, test.variant.empty() ? "" : " (" + test.variant + ")",
-             test.note.empty() ? "" : ": " + test.note, to_text(test));
+             test.note.empty() ? "" : ": " + printable(test.note), to_text(test));
   if (!test.expect) return Exit::clean;
   const Case expected{.inputs = test.expect->outputs, .grad_outputs = test.expect->grads};
   fmt::print("expected{}\n{}", test.expect->rejected ? " to be refused" : "", to_text(expected));

@@ -2,14 +2,17 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
 #include "fuzz/case/case_file.hpp"
 #include "fuzz/cli/compile.hpp"
+#include "fuzz/cli/installation.hpp"
 #include "fuzz/finding/unjudged.hpp"
 #include "fuzz/io/files.hpp"
+#include "fuzz/reports/text.hpp"
 #include "fuzz/supervise/case_paths.hpp"
 #include "warpfuzz/fault_names.hpp"
 
@@ -35,7 +38,7 @@ fs::path locate(const std::string& target, bool gpu, const std::vector<std::stri
   const fs::path program = is_built_in(target)
                                ? program_folder() / (std::string(program_prefix) + target)
                                : fs::path(target);
-  if (!fs::is_regular_file(program)) {
+  if (!fs::is_regular_file(program) || access(program.c_str(), X_OK) != 0) {
     throw UsageError(fmt::format("\"{}\" is no built-in target ({}), .cu file or fuzz program",
                                  target, fmt::join(built_in_targets(), ", ")));
   }
@@ -55,6 +58,21 @@ std::shared_ptr<Server> open_gpu(const std::string& target,
   return server;
 }
 
+/// Any word with one dash is taken for nvcc's, so this is how a mistyped option shows.
+void warn_of_unused_nvcc_flags(const Arguments& arguments) {
+  const auto is_source = [](const std::string& word) { return word.find(".cu") != word.npos; };
+  if (arguments.nvcc_flags.empty() || arguments.has("source") ||
+      std::ranges::any_of(arguments.operands, is_source) ||
+      std::ranges::any_of(arguments.texts("target"), is_source)) {
+    return;
+  }
+  fmt::print(
+      stderr,
+      "note: {} is ignored, since no .cu file is compiled. warpfuzz's options start with two "
+      "dashes, and libFuzzer's follow --\n",
+      shell_command(arguments.nvcc_flags));
+}
+
 std::optional<std::string> missing_variant(const Subject& subject) {
   std::vector<std::string> names;
   for (const VariantInfo& variant : subject.server->info().variants) names.push_back(variant.name);
@@ -65,10 +83,6 @@ std::optional<std::string> missing_variant(const Subject& subject) {
 }
 
 }  // namespace
-
-fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
-
-fs::path shared_folder() { return program_folder().parent_path() / "share/warpfuzz"; }
 
 std::vector<std::string> built_in_targets() {
   std::vector<std::string> names;
@@ -84,6 +98,7 @@ std::vector<std::string> built_in_targets() {
 
 Subjects::Subjects(const Arguments& arguments, std::vector<std::string> worker_flags)
     : arguments_(arguments), worker_flags_(std::move(worker_flags)) {
+  warn_of_unused_nvcc_flags(arguments);
   for (const auto& [option, value] : arguments.options) {
     if (option == "suppress") sim::parse_suppression(value);
     if (option == "suppress" || option == "simulate") {
@@ -123,7 +138,7 @@ Subject Subjects::open(const std::string& target) const {
 
   auto& words = subject.replay_words;
   if (is_built_in(target)) {
-    subject.regressions = shared_folder() / "corpus" / target;
+    subject.regressions = installed("share/warpfuzz/corpus") / target;
   } else {
     subject.source = target;
     subject.regressions = fs::path("corpus") / subject.name();
@@ -159,6 +174,8 @@ std::vector<std::string> Subjects::operands_or_all() const {
 
 Subject Subjects::for_case(const fs::path& path) {
   if (!fs::exists(path)) throw FileError(path, "no such file or folder");
+  if (fs::is_directory(path)) throw FileError(path, "is a folder; name one case in it");
+  if (path.extension() == ".cu") throw FileError(path, "is no case; a target goes after --target");
   const bool is_artifact = !is_case_file(path);
   const Case test =
       is_artifact ? Case{.target = fs::absolute(path).parent_path().filename()} : read_case(path);
@@ -169,7 +186,8 @@ Subject Subjects::for_case(const fs::path& path) {
     target = test.target;
   if (!target) {
     throw FileError(path, is_artifact
-                              ? "a libFuzzer input needs --target"
+                              ? "is not a case file; if it is a libFuzzer input, name its target "
+                                "with --target"
                               : fmt::format("target: \"{}\" is not built in; name its .cu file or "
                                             "fuzz program with --target",
                                             test.target));
@@ -181,6 +199,10 @@ Subject Subjects::for_case(const fs::path& path) {
     subject.variant = test.variant;
   }
   if (const auto problem = missing_variant(subject)) throw FileError(path, "variant: " + *problem);
+  if (!is_artifact && subject.name() != test.target && replaced_.insert(test.target).second) {
+    fmt::print(stderr, "note: cases that were written for {} are run on {}\n",
+               printable(test.target), printable(subject.name()));
+  }
   return subject;
 }
 

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,11 +14,6 @@ namespace wf::cli {
 
 /// The targets whose fuzz programs are beside this program, sorted.
 std::vector<std::string> built_in_targets();
-
-/// The folder that this program is in.
-std::filesystem::path program_folder();
-/// share/warpfuzz, in the build tree or the installation.
-std::filesystem::path shared_folder();
 
 /// Honours --device, --simulate, --suppress, --guards-only, --variant and nvcc's flags.
 class Subjects {
@@ -43,6 +39,8 @@ class Subjects {
   std::vector<std::string> worker_flags_;
   std::vector<std::string> replay_flags_;
   std::map<std::string, Subject> opened_;
+  /// The targets whose cases have been run on another, which is said once.
+  std::set<std::string> replaced_;
 };
 
 }  // namespace wf::cli

@@ -17,11 +17,6 @@ std::vector<Verb>& registry() {
 
 }  // namespace
 
-Exit worst(Exit a, Exit b) {
-  if (a == Exit::clean || b == Exit::clean) return std::max(a, b);
-  return std::min(a, b);
-}
-
 bool register_verb(Verb verb) {
   const auto name = [](const Verb& each) { return std::string_view(each.name); };
   const auto place = std::ranges::upper_bound(registry(), name(verb), {}, name);

@@ -12,9 +12,6 @@ namespace wf::cli {
 
 enum class Exit : std::uint8_t { clean = 0, finding = 1, bad_input = 2, unjudged = 3 };
 
-/// The status of a run that has both: a finding, then bad input, then what was not judged.
-Exit worst(Exit a, Exit b);
-
 /// Exits 2 and points at --help. Any other exception exits 2 as well, but for Unjudged.
 class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -46,14 +43,15 @@ struct Arguments {
   std::vector<std::string> passed_on;  ///< What follows "--".
 };
 
-/// Every verb also takes --help, --json, nvcc's flags, and these, which say how kernels run:
-/// --device sim|gpu|auto, --simulate DEVICE and --suppress KIND[:FILE[:LINE]].
+/// Every verb also takes nvcc's flags, and the common options of main.cpp.
 struct Verb {
   const char* name;
   const char* operands;  ///< As in "PATH...".
   const char* summary;
   std::vector<Option> options;
   Exit (*run)(const Arguments&);
+  /// Whether what follows "--" is for another program. Otherwise it is more operands.
+  bool passes_on = false;
 };
 
 /// Use as `const bool registered = register_verb({...});`.

@@ -33,6 +33,8 @@ std::string read_file(const fs::path& path, std::size_t limit) {
 void write_file(const fs::path& path, std::string_view content) {
   const fs::path folder = fs::absolute(path).parent_path();
   std::error_code error;
+  // The rename would replace a device or a pipe, such as /dev/stdout, with a file.
+  if (fs::is_other(path, error)) throw FileError(path, "cannot write: it is not an ordinary file");
   fs::create_directories(folder, error);
   if (error) throw FileError(path, "cannot make its folder: " + error.message());
 

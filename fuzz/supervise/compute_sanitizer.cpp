@@ -110,13 +110,11 @@ Replayed replay_under_compute_sanitizer(const Subject& subject, const std::files
     }
     if (!outcome.finding) continue;
 
-    CaseRequest request = request_for(subject, path);
-    request.run = false;
-    request.return_case = true;
     outcome.finding->target = subject.name();
     outcome.finding->variant = subject.variant;
     outcome.finding->device = "compute-sanitizer's " + tool;
-    replayed.failure = {std::move(*outcome.finding), subject.server->ask(request).test.value()};
+    replayed.failure = {std::move(*outcome.finding),
+                        prepare(subject, request_for(subject, path)).test.value()};
     attach_case(subject, *replayed.failure, path);
     break;
   }

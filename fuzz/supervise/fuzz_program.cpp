@@ -36,6 +36,13 @@ Outcome outcome_of_death(const WorkerState& state, const fs::path& folder, ExitS
   if (status.signal == SIGKILL)
     return {.error = "the fuzz program was killed from outside, perhaps for lack of memory"};
   const std::string log = log_tail(folder);
+  // The limit is on the whole process, and whichever case happens to be running is not to blame.
+  if (log.find("libFuzzer: out-of-memory (used: ") != std::string::npos)
+    return {.error = "the fuzz program outgrew libFuzzer's -rss_limit_mb; does the target leak?"};
+  if (constexpr std::string_view lead = "warpfuzz: ";
+      state.phase == Phase::starting && log.starts_with(lead)) {
+    return {.error = log.substr(lead.size(), log.find('\n') - lead.size())};
+  }
   Finding crash = host_crash(log, status);
   if (state.timed_out) {
     crash.kind = Kind::hang;

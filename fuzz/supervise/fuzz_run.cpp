@@ -8,7 +8,6 @@
 
 #include "fuzz/finding/unjudged.hpp"
 #include "fuzz/io/files.hpp"
-#include "fuzz/supervise/case_paths.hpp"
 #include "fuzz/supervise/clock.hpp"
 #include "fuzz/supervise/job.hpp"
 #include "fuzz/supervise/replay.hpp"
@@ -29,7 +28,7 @@ class Run {
     guarded([&] {
       report_.target = subject_.label();
       subject_.server->require_support();
-      replay_regressions();
+      replay_saved_cases();
       if (!over_) fuzz();
     });
     for (Found& found : found_) {
@@ -67,25 +66,16 @@ class Run {
       if (!fuzzed) ++earlier.failure.finding.duplicates;
       return nullptr;
     }
-    over_ = options_.until || !options_.keep_going;
+    over_ |= options_.until || !options_.keep_going;
     return &found_.emplace_back(Found{std::move(failure), fuzzed});
   }
 
-  void replay_regressions() {
+  void replay_saved_cases() {
     if (options_.corpus.empty()) return;
-    for (const fs::path& path : corpus_cases(subject_, options_.corpus)) {
-      if (over_ || interrupted() || !is_case_file(path)) continue;
-      Replayed replayed = replay(subject_, path);
-      report_ += replayed.report;
-      if (replayed.failure) {
-        admit(std::move(*replayed.failure), false);
-      } else if (!replayed.choices.empty()) {
-        const std::string bytes(replayed.choices.begin(), replayed.choices.end());
-        write_file(seeds_.path() / digest(bytes), bytes);
-      }
-    }
-    const Json answer = subject_.server->ask(Json::object({{"op", "lines"}}));
-    report_.lines += line_coverage_from_json(answer.at("lines"));
+    report_ += replay_regressions(subject_, options_.corpus, seeds_.path(), [&](Failure failure) {
+      admit(std::move(failure), false);
+      return !over_;
+    });
   }
 
   void start_jobs() {
@@ -160,12 +150,7 @@ class Run {
     Failure& failure = found->failure;
     failure.finding.seconds_to_find = seconds;
     failure.finding.cases_to_find = incident.cases;
-    failure.test = subject_.server
-                       ->ask({.source = incident.choices,
-                              .variant = subject_.variant,
-                              .run = false,
-                              .return_case = true})
-                       .test.value();
+    failure.test = prepare(subject_, {.source = incident.choices}).test.value();
     save(subject_, failure, options_.findings);
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/io/files.hpp"
 #include "fuzz/supervise/case_paths.hpp"
 #include "fuzz/supervise/clock.hpp"
 
@@ -23,6 +24,16 @@ CaseRequest request_for(const Subject& subject, const std::filesystem::path& pat
   return request;
 }
 
+CaseAnswer prepare(const Subject& subject, CaseRequest request) {
+  request.variant = subject.variant;
+  request.run = false;
+  request.return_case = true;
+  CaseAnswer answer = subject.server->ask(request);
+  if (answer.test) return answer;
+  const Outcome& why = answer.outcome;
+  throw std::runtime_error("there is no case: " + why.error + why.discarded + why.unjudged);
+}
+
 Replayed replay(const Subject& subject, const std::filesystem::path& path) {
   Replayed replayed;
   Report& report = replayed.report;
@@ -32,7 +43,7 @@ Replayed replay(const Subject& subject, const std::filesystem::path& path) {
   };
   const Stopwatch clock;
   try {
-    CaseRequest request = request_for(subject, path);
+    const CaseRequest request = request_for(subject, path);
     CaseAnswer answer = subject.server->ask(request);
     Outcome& outcome = answer.outcome;
     report.totals = outcome.totals;
@@ -41,11 +52,11 @@ Replayed replay(const Subject& subject, const std::filesystem::path& path) {
     add(report.unjudged, outcome.unjudged);
     // Choices that give no case are no loss, but a case that was written down must run.
     add(is_case_file(path) ? report.unjudged : report.notes, outcome.discarded);
+    if (!is_case_file(path) && path.has_extension() && !has_artifact_name(path))
+      add(report.notes, "is not a case file, so its bytes are read as a libFuzzer input");
     replayed.choices = answer.choices;
     if (outcome.finding) {
-      request.run = false;
-      request.return_case = true;
-      replayed.failure = {std::move(*outcome.finding), subject.server->ask(request).test.value()};
+      replayed.failure = {std::move(*outcome.finding), prepare(subject, request).test.value()};
       attach_case(subject, *replayed.failure, path);
     }
   } catch (const std::exception& error) {
@@ -53,6 +64,27 @@ Replayed replay(const Subject& subject, const std::filesystem::path& path) {
   }
   report.seconds = clock.seconds();
   return replayed;
+}
+
+Report replay_regressions(const Subject& subject, const std::filesystem::path& corpus,
+                          const std::filesystem::path& seeds,
+                          const std::function<bool(Failure)>& go_on_after) {
+  Report report;
+  for (const std::filesystem::path& path : corpus_cases(subject, corpus)) {
+    if (interrupted()) break;
+    if (!is_case_file(path)) continue;
+    Replayed replayed = replay(subject, path);
+    report += replayed.report;
+    if (replayed.failure) {
+      if (!go_on_after(std::move(*replayed.failure))) break;
+    } else if (!replayed.choices.empty()) {
+      const std::string bytes(replayed.choices.begin(), replayed.choices.end());
+      write_file(seeds / digest(bytes), bytes);
+    }
+  }
+  const Json answer = subject.server->ask(Json::object({{"op", "lines"}}));
+  report.lines = line_coverage_from_json(answer.at("lines"));
+  return report;
 }
 
 }  // namespace wf

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "fuzz/supervise/report.hpp"
@@ -25,7 +26,16 @@ Replayed replay(const Subject& subject, const std::filesystem::path& path);
 std::vector<std::filesystem::path> corpus_cases(const Subject& subject,
                                                 const std::filesystem::path& corpus);
 
+/// Replays the case files among `corpus_cases`, and writes the choices of those that pass to
+/// `seeds` for libFuzzer. A failure goes to `go_on_after`, and is not in the report.
+Report replay_regressions(const Subject& subject, const std::filesystem::path& corpus,
+                          const std::filesystem::path& seeds,
+                          const std::function<bool(Failure)>& go_on_after);
+
 /// A request for the case in `path`.
 CaseRequest request_for(const Subject& subject, const std::filesystem::path& path);
+
+/// Runs only the generator and the reference. The answer has its `test`, or else this throws.
+CaseAnswer prepare(const Subject& subject, CaseRequest request);
 
 }  // namespace wf

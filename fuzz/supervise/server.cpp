@@ -62,12 +62,10 @@ CaseAnswer Server::ask(const CaseRequest& request) {
                                       : CaseAnswer{outcome_from_json(*died), state_->choices(),
                                                    state_->input_elements};
   if (answer.context_lost) process_.reset();
-  if (auto& finding = answer.outcome.finding; died != nullptr && finding) {
-    if (request.return_case) {
-      CaseRequest without_running = request;
-      without_running.run = false;
-      answer.test = ask(without_running).test;
-    }
+  if (died != nullptr && answer.outcome.finding && request.return_case) {
+    CaseRequest without_running = request;
+    without_running.run = false;
+    answer.test = ask(without_running).test;
   }
   return answer;
 }

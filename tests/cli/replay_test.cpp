@@ -34,6 +34,22 @@ TEST_F(Replay, OneBadFileDoesNotHideTheRest) {
   EXPECT_THAT(ran.err, HasSubstr("d.json: inputs: unknown key \"z\""));
 }
 
+TEST_F(Replay, RunsTheCasesThatFollowTwoDashes) {
+  write_case(path("a.json"), zero_vector());
+  write_case(path("-b.json"), zero_vector());
+  EXPECT_EQ(warpfuzz({"replay", "a.json", "--json", "--", "-b.json"}).json().at("cases").integer(),
+            2);
+}
+
+TEST_F(Replay, MinimizeDoesNotReplaceAPipe) {
+  write_case(path("zero.json"), zero_vector());
+  ASSERT_EQ(shell("mkfifo pipe").status, 0);
+  const Ran ran =
+      warpfuzz({"minimize", "zero.json", "--variant", "normalize_zero_skipped", "--out", "pipe"});
+  EXPECT_EQ(ran.status, 2);
+  EXPECT_TRUE(std::filesystem::is_fifo(path("pipe")));
+}
+
 TEST_F(Replay, AVariantThatOneTargetLacksDoesNotHideTheRest) {
   const Ran ran = warpfuzz(
       {"replay", golden_folder + "/founding", "--variant", "normalize_zero_skipped", "--json"});

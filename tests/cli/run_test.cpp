@@ -13,6 +13,8 @@ using testing::HasSubstr;
 using Fuzzing = ProgramTest;
 
 const std::string trouble = WARPFUZZ_BINARY_DIR "/tests/fuzz_trouble";
+constexpr std::string_view case_of_two = R"({"format": 1, "target": "trouble",
+    "inputs": {"x": {"dtype": "float32", "shape": [2], "fill": 1}}})";
 
 struct Trouble {
   const char* variant;
@@ -92,8 +94,7 @@ TEST_F(Fuzzing, JudgingNothingIsNoPass) {
 }
 
 TEST_F(Fuzzing, RegressionCasesRunFirst) {
-  write_file(path("corpus/trouble/old.json"), R"({"format": 1, "target": "trouble",
-      "inputs": {"x": {"dtype": "float32", "shape": [2], "fill": 1}}})");
+  write_file(path("corpus/trouble/old.json"), case_of_two);
   EXPECT_EQ(warpfuzz({"run", trouble + ":skips", "--json"}).finding().at("case").text(),
             "corpus/trouble/old.json");
 }
@@ -122,9 +123,11 @@ TEST_F(Fuzzing, InterruptsAndKillsLeaveEverythingReadable) {
 }
 
 TEST_F(Fuzzing, BugsFailsForABugThatIsNotFound) {
-  const Ran ran = warpfuzz({"bugs", trouble, "--runs", "200"});
-  EXPECT_EQ(ran.status, 1);
-  EXPECT_THAT(ran.out, HasSubstr("MISSED"));
+  for (const std::string& name : {trouble, trouble + ":never_found"}) {
+    const Ran ran = warpfuzz({"bugs", name, "--runs", "200"});
+    EXPECT_EQ(ran.status, 1);
+    EXPECT_THAT(ran.out, HasSubstr("MISSED"));
+  }
 }
 
 TEST_F(Fuzzing, AFuzzProgramIsPlainLibFuzzer) {
@@ -163,6 +166,50 @@ TEST_F(Fuzzing, CoverageTellsLinesThatRanFromThoseThatDidNot) {
   EXPECT_THAT(read_file(path(report.at("lcov").text())),
               testing::ContainsRegex("TN:device\nSF:/.*trouble.cu\nDA:"));
   EXPECT_THAT(read_file(path(report.at("html").text())), HasSubstr("blockIdx.x * blockDim.x"));
+}
+
+TEST_F(Fuzzing, CoverageDoesNotPassACorpusThatFails) {
+  write_file(path(".warpfuzz/corpus/trouble/old.json"), case_of_two);
+  const Ran ran = warpfuzz({"coverage", trouble + ":skips", "--json"});
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_EQ(ran.finding().at("kind").text(), "unwritten-output");
+}
+
+TEST_F(Fuzzing, ATargetThatAnInterruptKeptFromRunningHasNotPassed) {
+  const Ran ran = shell(shell_command({warpfuzz_program, "run", trouble, "cat", "--json"}) +
+                        " &\nuntil compgen -G '.warpfuzz/corpus/*/*' >/dev/null || ! kill -0 $!; "
+                        "do sleep 0.02; done; "
+                        "kill -INT $!; wait $!");
+  EXPECT_EQ(ran.status, 3);
+  EXPECT_THAT(ran.json().at("unjudged").dump(), HasSubstr("cat: interrupted before it ran"));
+}
+
+TEST_F(Fuzzing, OutgrowingTheMemoryLimitIsNoFinding) {
+  const Ran ran =
+      warpfuzz({"run", trouble, "--json", "--", "-rss_limit_mb=1", "-malloc_limit_mb=99"});
+  EXPECT_EQ(ran.status, 2);
+  EXPECT_THAT(ran.err, HasSubstr("outgrew libFuzzer's -rss_limit_mb"));
+}
+
+TEST_F(Fuzzing, AMistakeIsNamed) {
+  write_file(path("case.json"), case_of_two);
+  write_file(path("mine.cu"), "");
+  const auto error_of = [&](const std::vector<std::string>& words) { return warpfuzz(words).err; };
+  EXPECT_THAT(error_of({"list", trouble, "-runs=9"}), HasSubstr("-runs=9 is ignored"));
+  EXPECT_THAT(error_of({"run", trouble, "--", "--time=1"}), HasSubstr("goes to libFuzzer"));
+  EXPECT_THAT(error_of({"run", trouble, "--", "-fork=2"}), HasSubstr("use --jobs"));
+  EXPECT_THAT(error_of({"run", "case.json"}), HasSubstr("is no built-in target"));
+  EXPECT_THAT(error_of({"show", "."}), HasSubstr("is a folder"));
+  EXPECT_THAT(error_of({"replay", "mine.cu", "--target", trouble}), HasSubstr("after --target"));
+  EXPECT_THAT(error_of({"replay", "case.json", "--target", "cat"}),
+              HasSubstr("written for trouble are run on cat"));
+}
+
+TEST_F(Fuzzing, HelpIsGivenHoweverItIsAskedFor) {
+  const std::string help = warpfuzz({"run", "--help"}).out;
+  EXPECT_THAT(help, HasSubstr("--keep-going"));
+  EXPECT_EQ(warpfuzz({"run", "-h"}).out, help);
+  EXPECT_EQ(warpfuzz({"help", "run"}).out, help);
 }
 
 TEST_F(Fuzzing, BadUsageExitsTwo) {

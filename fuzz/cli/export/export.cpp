@@ -8,6 +8,7 @@
 #include "fuzz/cli/export/launchers.hpp"
 #include "fuzz/cli/export/tokens.hpp"
 #include "fuzz/cli/fuzz_options.hpp"
+#include "fuzz/cli/installation.hpp"
 #include "fuzz/cli/subjects.hpp"
 #include "fuzz/io/files.hpp"
 #include "fuzz/supervise/replay.hpp"
@@ -20,23 +21,22 @@ namespace fs = std::filesystem;
 /// Past this, nvcc takes minutes over the arrays.
 constexpr std::int64_t max_coded_elements = 1 << 20;
 
-ExportedCase prepare(const Subject& subject, const fs::path& path) {
-  CaseRequest request = request_for(subject, path);
-  request.run = false;
-  request.return_case = true;
-  CaseAnswer answer = subject.server->ask(request);
-  if (!answer.test) throw FileError(path, answer.outcome.error + answer.outcome.discarded);
+std::string read_template(std::string_view name) {
+  return read_file(installed("share/warpfuzz/templates/export") / name);
+}
 
+ExportedCase case_with_results(const Subject& subject, const fs::path& path) {
+  const CaseAnswer answer = prepare(subject, request_for(subject, path));
   const TemporaryFolder folder;
   const Json wanted = subject.server->ask(Json::object(
       {{"op", "results"}, {"variant", subject.variant}, {"folder", folder.path().string()}}));
-  return {std::move(*answer.test), receive_results(wanted.at("results"), folder.path()),
+  return {answer.test.value(), receive_results(wanted.at("results"), folder.path()),
           answer.outcome.invalid, wanted.at("backward").flag()};
 }
 
 /// A target's file, the operators whose headers it includes, and the variant's known bug.
 void add_built_in(TargetSources& sources) {
-  const fs::path root = shared_folder() / "sources";
+  const fs::path root = installed("share/warpfuzz/sources");
   sources.nvcc_flags = {"-I" + root.string()};
   sources.files = {root / "fuzz/targets" / (sources.target + ".cpp")};
   const std::string text = read_file(sources.files.front());
@@ -82,7 +82,7 @@ std::string program(const ExportedCase& exported, const TargetSources& sources,
       verdict, exported.test.note.empty() ? "" : exported.test.note + "\n",
       build_command(sources)));
   for (const char* part : {"types.cuh", "buffer.cuh", "device.cuh"}) {
-    text += "\n" + read_file(shared_folder() / "templates/export" / part);
+    text += "\n" + read_template(part);
   }
   return fmt::format("{}\n{}\n{:-<100}{}", text, case_as_code(exported),
                      "// ---- The kernels and their launchers ", "\n" + extract_launchers(sources));
@@ -115,7 +115,7 @@ Exit export_case(const Arguments& arguments) {
   }
   const fs::path path = arguments.operands.front();
   const Subject subject = Subjects(arguments).for_case(path);
-  const ExportedCase exported = prepare(subject, path);
+  const ExportedCase exported = case_with_results(subject, path);
   const TargetSources sources = sources_of(subject, arguments);
   const std::string verdict = verdict_of(subject, path, exported.test);
 
@@ -123,7 +123,7 @@ Exit export_case(const Arguments& arguments) {
   const std::string why_not = reason_for_no_program(exported, sources);
   if (why_not.empty())
     write_file(folder / files.emplace_back("repro.cu"), program(exported, sources, verdict));
-  write_file(folder / "load.py", read_file(shared_folder() / "templates/export/load.py"));
+  write_file(folder / "load.py", read_template("load.py"));
   for (const std::string& file : write_arrays(exported, folder)) files.push_back(file);
 
   if (!why_not.empty()) fmt::print(stderr, "no repro.cu: {}\n", why_not);
