@@ -34,13 +34,20 @@ install_wheels() {
   mv -T "$folder.partial" "$folder"
 }
 
+# Prints those of a campaign's arguments that its merge needs too, one a line.
+merge_options() {
+  local argument
+  for argument; do
+    [[ $argument != --only-new && $argument != --json ]] || echo "$argument"
+  done
+}
+
+# These two chain with &&, since `set -e` does nothing inside `build ... || exit 2`.
 configure() {
-  "$root/ci/setup"
-  cmake -S "$root" --preset default --log-level=WARNING >/dev/null
+  "$root/ci/setup" && cmake -S "$root" --preset default --log-level=WARNING >/dev/null
 }
 
 # Builds the named CMake targets, or all. Progress goes to standard error.
 build() {
-  configure
-  cmake --build "$root/build" --parallel "$(nproc)" --target "${@:-all}" >&2
+  configure && cmake --build "$root/build" --parallel "$(nproc)" --target "${@:-all}" >&2
 }

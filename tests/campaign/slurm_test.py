@@ -127,7 +127,7 @@ class Slurm(InFolder):
                 if Path(f"/proc/{pid}/comm").read_text() == "warpfuzz\n":
                     os.kill(int(pid), signal.SIGKILL)
 
-    def submit(self, seconds, *options):
+    def submit(self, seconds, *options, more=()):
         targets = [self.program + variant for variant in ("", ":mendable", ":overrun")]
         words = [
             ROOT / "ci/slurm/submit",
@@ -136,6 +136,7 @@ class Slurm(InFolder):
             "--time",
             str(seconds),
             *targets,
+            *more,
         ]
         return subprocess.run(words, stdout=subprocess.PIPE, text=True, check=False)
 
@@ -172,7 +173,8 @@ class Slurm(InFolder):
         )
 
         shutil.rmtree("corpus")
-        self.assertEqual(self.submit(1.5, "--wait", "2").returncode, 1)
+        night = self.submit(1.5, "--wait", "2", more=["--only-new"])
+        self.assertEqual(night.returncode, 0)
         second, bugs = self.last_night()
         self.assertEqual(bugs, [("mendable", "known"), ("overrun", "known")])
         before, after = first["targets"][0], second["targets"][0]

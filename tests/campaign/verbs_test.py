@@ -244,6 +244,13 @@ class Script(InFolder):
         write_case("corpus/fuzz_doubler:mendable/negative.json", [-1])
         self.assertEqual(self.nightly("replay", DOUBLER), 0)
         self.assertEqual(self.nightly("replay", MENDABLE, DOUBLER), 1)
+        self.assertEqual(self.nightly("replay", MENDABLE, "missing.cu"), 1)
+
+    def test_replay_needs_a_saved_case_but_not_for_every_target(self):
+        self.assertEqual(self.nightly("replay", DOUBLER, OVERRUN), 3)
+        write_case("corpus/fuzz_doubler/one.json", [1])
+        self.assertEqual(self.nightly("replay", DOUBLER, OVERRUN), 0)
+        self.assertEqual(self.nightly("replay", DOUBLER, "missing.cu"), 2)
 
 
 class Disk(InFolder):
