@@ -29,6 +29,8 @@ void Ledger::assign(Bug& bug, Failure failure) const {
 }
 
 std::string Ledger::recheck(Bug& bug) {
+  const Status if_still_there = bug.is_open() ? bug.status : Status::known;
+  bug.status = Status::unchecked;
   const Case test = case_from_json(bug.test);
   Outcome outcome = subject_.server->ask({.source = test, .variant = subject_.variant}).outcome;
   if (!outcome.finding) {
@@ -46,8 +48,10 @@ std::string Ledger::recheck(Bug& bug) {
     return why;
   }
   confirm_on_gpu(subject_, failure);
+  if (if_still_there == Status::fresh)
+    failure.finding.seconds_to_find = bug.finding.seconds_to_find;
   assign(bug, std::move(failure));
-  bug.status = Status::known;
+  bug.status = if_still_there;
   return {};
 }
 
@@ -56,7 +60,8 @@ void Ledger::recheck(Report& report) {
   const std::size_t earlier = run_.bugs.size();
   for (std::size_t i = 0; i < earlier && !interrupted(); ++i) {
     Bug bug = run_.bugs[i];
-    if (bug.status != Status::unchecked || bug.label() != subject_.label()) continue;
+    // A resumed run's open bugs count too: the kernel may have been mended while it was stopped.
+    if (bug.status == Status::fixed || bug.label() != subject_.label()) continue;
     const std::string why = recheck(bug);
     if (!why.empty()) report.notes.push_back(fmt::format("{} is unchecked: {}", bug.id, why));
     run_.bugs[i] = std::move(bug);

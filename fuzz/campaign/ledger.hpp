@@ -11,8 +11,9 @@ class Ledger {
  public:
   Ledger(ShardRun& run, const Subject& subject, bool on_gpu);
 
-  /// Runs the case of each unchecked bug. One that gives the same kind of finding is known, even if
-  /// its line has moved, and one that passes is fixed. Says in `report` why any stays unchecked.
+  /// Runs the case of each bug that is not fixed. One that gives the same kind of finding is open,
+  /// even if its line has moved, and one that passes is fixed. Says in `report` why any is
+  /// unchecked.
   void recheck(Report& report);
 
   /// Null if it is one more of an open bug. The pointer lasts until the next call.

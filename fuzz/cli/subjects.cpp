@@ -139,6 +139,8 @@ Subject Subjects::open(const std::string& target) const {
   auto& words = subject.replay_words;
   if (is_built_in(target)) {
     subject.regressions = installed("share/warpfuzz/corpus") / target;
+    if (fs::exists(target + ".cu"))
+      fmt::print(stderr, "note: this runs the built-in {0}, and not {0}.cu\n", target);
   } else {
     subject.source = target;
     subject.regressions = fs::path("corpus") / subject.name();

@@ -147,6 +147,20 @@ class Kills(InFolder):
         self.assertEqual((after["id"], after["finished"]), (before["id"], True))
         self.assertGreater(result["cases"], before["targets"][0]["totals"]["cases"])
 
+    def test_a_bug_that_was_mended_while_it_was_stopped_is_fixed(self):
+        def resumed(status, **environment):
+            record = json.loads(Path("out/campaign.json").read_text())
+            record["runs"][0]["finished"] = False
+            Path("out/campaign.json").write_text(json.dumps(record))
+            [bug] = statuses(self.campaign(status, "out", MENDABLE, **environment))
+            self.assertEqual(stored_run("out")["id"], record["runs"][0]["id"])
+            return bug[2]
+
+        write_case("corpus/doubler/negative.json", [-1])
+        self.campaign(1, "out", MENDABLE)
+        self.assertEqual(resumed(1), "new")
+        self.assertEqual(resumed(0, DOUBLER_MENDED="1"), "fixed")
+
     def test_sigterm_to_every_process_is_no_finding(self):
         process = self.start()
         process.send_signal(signal.SIGSTOP)

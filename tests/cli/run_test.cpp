@@ -199,6 +199,8 @@ TEST_F(Fuzzing, AMistakeIsNamed) {
   EXPECT_THAT(error_of({"run", trouble, "--", "--time=1"}), HasSubstr("goes to libFuzzer"));
   EXPECT_THAT(error_of({"run", trouble, "--", "-fork=2"}), HasSubstr("use --jobs"));
   EXPECT_THAT(error_of({"run", "case.json"}), HasSubstr("is no built-in target"));
+  write_file(path("cat.cu"), "");
+  EXPECT_THAT(error_of({"run", "cat", "--runs", "1"}), HasSubstr("built-in cat, and not cat.cu"));
   EXPECT_THAT(error_of({"show", "."}), HasSubstr("is a folder"));
   EXPECT_THAT(error_of({"replay", "mine.cu", "--target", trouble}), HasSubstr("after --target"));
   EXPECT_THAT(error_of({"replay", "case.json", "--target", "cat"}),
