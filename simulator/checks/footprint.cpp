@@ -1,8 +1,70 @@
 #include "simulator/checks/footprint.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 namespace wf::sim {
+namespace {
+
+constexpr std::uint64_t largest_bitmapped = std::uint64_t{4} << 20;
+
+std::size_t words_for(std::uint64_t bytes) { return bytes / 64 + 1; }
+
+void set_bits(std::span<std::uint64_t> bitmap, Extent extent) {
+  while (!extent.empty()) {
+    const std::uint64_t count = std::min(extent.size(), 64 - extent.begin % 64);
+    bitmap[extent.begin / 64] |= ~std::uint64_t{0} >> (64 - count) << extent.begin % 64;
+    extent.begin += count;
+  }
+}
+
+/// Appends the runs of ones, and clears them. The last bit must be zero.
+void take_runs(std::span<std::uint64_t> bitmap, std::vector<Extent>& runs) {
+  bool in_run = false;
+  for (std::size_t i = 0; i < bitmap.size(); ++i) {
+    const std::uint64_t word = std::exchange(bitmap[i], 0);
+    for (std::uint64_t edges = word ^ (word << 1 | (in_run ? 1 : 0)); edges != 0;
+         edges &= edges - 1) {
+      const std::uint64_t offset = 64 * i + std::countr_zero(edges);
+      if (!in_run) runs.push_back({offset, offset});
+      runs.back().end = offset;
+      in_run = !in_run;
+    }
+  }
+}
+
+}  // namespace
+
+void Footprint::add_scattered(const Region& region, Touched::How how, std::uint64_t offset,
+                              const std::uint32_t* distances, LaneMask lanes, unsigned bytes) {
+  if (region.size > largest_bitmapped) {
+    for (const unsigned lane : EachLane{lanes}) add(region, how, offset + distances[lane], bytes);
+    return;
+  }
+  List& list = list_for(region, how);
+  if (!std::exchange(list.has_bits, true) && list.bitmap.size() < words_for(region.size)) {
+    list.bitmap.resize(words_for(region.size));
+  }
+  const std::uint64_t ones = (std::uint64_t{1} << bytes) - 1;
+  for (const unsigned lane : EachLane{lanes}) {
+    const std::uint64_t first = offset + distances[lane];
+    list.bitmap[first / 64] |= ones << first % 64;
+  }
+}
+
+void Footprint::List::finish(std::uint64_t region_bytes) {
+  if (!std::exchange(has_bits, false)) return merge();
+  const std::span words = std::span(bitmap).first(words_for(region_bytes));
+  for (const Extent extent : extents) set_bits(words, extent);
+  extents.clear();
+  take_runs(words, extents);
+}
+
+void Footprint::List::append(Extent extent) {
+  extents.push_back(extent);
+  if (extents.size() > 2 * merged + 4096) merge();
+}
 
 void Footprint::List::merge() {
   if (extents.size() < 2) return;
@@ -34,8 +96,8 @@ void Footprint::end_launch(std::span<Region* const> regions, const Region* hidde
       const std::size_t index = ways * region->launch_index + way;
       if (index >= lists_.size()) continue;
       List& list = lists_[index];
+      list.finish(region->size);
       if (region == hidden || region->is_freed) list.extents.clear();
-      list.merge();
       for (const Extent extent : list.extents) {
         ranges_.push_back(
             {region->address + extent.begin, extent.size(), static_cast<Touched::How>(way)});

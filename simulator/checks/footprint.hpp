@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "simulator/exec/lanes.hpp"
 #include "simulator/exec/machine.hpp"
 #include "simulator/memory/region.hpp"
 
@@ -15,10 +16,9 @@ class Footprint {
   void begin_launch(bool is_wanted);
   [[nodiscard]] bool is_wanted() const { return is_wanted_; }
 
-  void add(const Region& region, Touched::How how, std::uint64_t offset, std::uint64_t bytes) {
-    const std::size_t index = ways * region.launch_index + static_cast<unsigned>(how);
-    if (index >= lists_.size()) lists_.resize(index + 1);
-    List& list = lists_[index];
+  [[gnu::always_inline]] void add(const Region& region, Touched::How how, std::uint64_t offset,
+                                  std::uint64_t bytes) {
+    List& list = list_for(region, how);
     if (!list.extents.empty()) {
       Extent& last = list.extents.back();
       if (offset <= last.end && offset + bytes >= last.begin) {
@@ -26,9 +26,12 @@ class Footprint {
         return;
       }
     }
-    list.extents.push_back({offset, offset + bytes});
-    if (list.extents.size() > 2 * list.merged + 4096) list.merge();
+    list.append({offset, offset + bytes});
   }
+
+  /// One aligned access of at most 32 `bytes` for each of `lanes`, at its distance from `offset`.
+  void add_scattered(const Region& region, Touched::How how, std::uint64_t offset,
+                     const std::uint32_t* distances, LaneMask lanes, unsigned bytes);
 
   /// `regions` are in the order of their `launch_index`. `hidden` is not the program's.
   void end_launch(std::span<Region* const> regions, const Region* hidden);
@@ -40,9 +43,21 @@ class Footprint {
   struct List {
     std::vector<Extent> extents;
     std::size_t merged = 0;  ///< How many of the first are sorted and disjoint.
+    /// A bit for each byte of a small region, which spares scattered accesses a sort.
+    std::vector<std::uint64_t> bitmap;
+    bool has_bits = false;
 
+    void append(Extent extent);
     void merge();
+    /// Leaves `extents` sorted and disjoint, with the bitmap's runs among them.
+    void finish(std::uint64_t region_bytes);
   };
+
+  [[gnu::always_inline]] List& list_for(const Region& region, Touched::How how) {
+    const std::size_t index = ways * region.launch_index + static_cast<unsigned>(how);
+    if (index >= lists_.size()) lists_.resize(index + 1);
+    return lists_[index];
+  }
 
   bool is_wanted_ = false;
   std::vector<List> lists_;

@@ -5,6 +5,8 @@
 namespace wf::sim {
 namespace {
 
+constexpr std::size_t most_logged = 1 << 18;
+
 void join(StreamOrder::Clock& clock, const StreamOrder::Clock& other) {
   if (clock.size() < other.size()) clock.resize(other.size());
   for (std::size_t i = 0; i < other.size(); ++i) clock[i] = std::max(clock[i], other[i]);
@@ -41,17 +43,32 @@ std::vector<StreamOrder::Conflict> StreamOrder::submit(StreamId stream, const Wo
   std::vector<Conflict> conflicts;
   for (StreamId other = 0; other < streams_.size(); ++other) {
     if (clock[other] == streams_[other].clock[other]) continue;
+    streams_[other].index_log();
     for (const Range& range : ranges) {
       find_conflicts(streams_[other], clock[other], range, conflicts);
     }
   }
-  const std::uint64_t time = ++streams_[stream].clock[stream];
-  for (const Range& range : ranges) {
-    Touches& touches = streams_[stream].touches[static_cast<int>(range.use)];
-    erase(touches, range.begin, range.end);
-    touches.emplace(range.begin, Touch{range.end, time, work});
-  }
+  Stream& own = streams_[stream];
+  if (own.log.size() > most_logged) own.index_log();
+  const std::uint64_t time = ++own.clock[stream];
+  for (const Range& range : ranges) own.log.push_back({range, time, work});
   return conflicts;
+}
+
+void StreamOrder::Stream::index_log() {
+  for (const auto& [range, time, work] : log) {
+    Touches& alike = touches[static_cast<int>(range.use)];
+    erase(alike, range.begin, range.end);
+    alike.emplace(range.begin, Touch{range.end, time, work});
+  }
+  log.clear();
+}
+
+void StreamOrder::Stream::clear() {
+  log.clear();
+  for (Touches& alike : touches) {
+    if (!alike.empty()) alike.clear();
+  }
 }
 
 const StreamOrder::Clock& StreamOrder::mark(StreamId stream) {
@@ -74,24 +91,26 @@ void StreamOrder::stream_waits(StreamId stream, const Clock& mark) {
 void StreamOrder::host_waits(const Clock& mark) {
   join(host_, mark);
   for (StreamId id = 0; id < streams_.size(); ++id) {
-    if (!pending(id)) streams_[id].touches = {};
+    if (!pending(id)) streams_[id].clear();
   }
 }
 
 void StreamOrder::host_waits_for_all() {
   for (StreamId id = 0; id < streams_.size(); ++id) {
     host_[id] = streams_[id].clock[id];
-    streams_[id].touches = {};
+    streams_[id].clear();
   }
 }
 
 void StreamOrder::forget(std::uint64_t begin, std::uint64_t end) {
   for (Stream& stream : streams_) {
+    stream.index_log();
     for (Touches& touches : stream.touches) erase(touches, begin, end);
   }
 }
 
 void StreamOrder::erase(Touches& touches, std::uint64_t begin, std::uint64_t end) {
+  if (touches.empty()) return;
   auto next = first_after(touches, begin);
   while (next != touches.end() && next->first < end) {
     if (next->second.end > end) touches.emplace(end, next->second);

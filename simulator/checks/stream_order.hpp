@@ -76,11 +76,22 @@ class StreamOrder {
   /// is ordered after that is ordered after the earlier ones too.
   using Touches = std::map<std::uint64_t, Touch>;
 
+  struct Logged {
+    Range range;
+    std::uint64_t time = 0;
+    Work work;
+  };
+
   struct Stream {
     bool blocking = false;
     bool destroyed = false;
     Clock clock;
     std::array<Touches, 3> touches;  ///< By `Use`.
+    /// What is yet to go into `touches`. Most work is waited for before another stream asks.
+    std::vector<Logged> log;
+
+    void index_log();
+    void clear();
   };
 
   static void erase(Touches& touches, std::uint64_t begin, std::uint64_t end);

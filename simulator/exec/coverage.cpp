@@ -36,6 +36,32 @@ void count_half_result(Registers& registers, const Op& op, LaneMask lanes) {
   if (__builtin_reduce_or(magnitudes & is_special) != 0) count_any_result(registers, op, lanes);
 }
 
+/// A bit for each `Class` but the ordinary one that the numbers at bit `shift` of `lanes` have.
+unsigned classes_in(const std::uint32_t* words, FloatLayout layout, unsigned shift,
+                    LaneMask lanes) {
+  using Word = std::uint32_t;
+  static constexpr auto lane_bits = [] {
+    std::array<LaneMask, warp_size> bits{};
+    for (unsigned lane = 0; lane < warp_size; ++lane) bits[lane] = LaneMask{1} << lane;
+    return bits;
+  }();
+  const Word least_normal = Word{1} << layout.fraction_bits;
+  const Word inf = (least_normal << layout.exponent_bits) - least_normal;
+  LaneMask nan = 0;
+  LaneMask infinite = 0;
+  LaneMask subnormal = 0;
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    const Word magnitude = words[lane] >> shift & (inf | (least_normal - 1));
+    nan |= magnitude > inf ? lane_bits[lane] : 0;
+    infinite |= magnitude == inf ? lane_bits[lane] : 0;
+    subnormal |= magnitude - 1 < least_normal - 1 ? lane_bits[lane] : 0;
+  }
+  const auto bit = [&](LaneMask found, Class kind) {
+    return (found & lanes) != 0 ? 1U << static_cast<unsigned>(kind) : 0;
+  };
+  return bit(nan, Class::nan) | bit(infinite, Class::infinite) | bit(subnormal, Class::subnormal);
+}
+
 /// A line's count in one function is that of its most often run basic block.
 void add_lines(const FunctionSource& function, std::map<const Place*, std::uint64_t>& totals) {
   std::map<const Place*, std::uint64_t> hits;
@@ -90,9 +116,17 @@ void count_special_values(const Registers& registers, Slot result, std::uint32_t
                           LaneMask lanes) {
   const FloatLayout layout = *float_layout(result.type);
   unsigned seen = 0;
-  for (const unsigned lane : EachLane{lanes}) {
+  if (result.lane_bytes == 8) {
+    // A double's upper half has its class, once a bit of it stands for the lower half.
+    const auto* halves = registers.words<std::uint32_t>(result);
+    std::array<std::uint32_t, warp_size> upper;
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      upper[lane] = halves[2 * lane + 1] | (halves[2 * lane] != 0 ? 1 : 0);
+    }
+    seen = classes_in(upper.data(), {layout.exponent_bits, layout.fraction_bits - 32}, 0, lanes);
+  } else {
     for (unsigned i = 0; i < layout.count; ++i) {
-      seen |= 1U << static_cast<unsigned>(layout.classify(registers.bits(result, lane), i));
+      seen |= classes_in(registers.words<std::uint32_t>(result), layout, 16 * i, lanes);
     }
   }
   // Only the first time counts: how many NaNs pass through says nothing new.

@@ -195,7 +195,6 @@ void Grid::release(Frame& frame) { spare_frames_.push_back(&frame); }
 void Grid::touch_first(Region& region) {
   region.launch = serial_;
   region.launch_index = touched_.size();
-
   region.read_log = nullptr;
   touched_.push_back(&region);
 }

@@ -24,7 +24,7 @@ class AddressSpace {
   void free(Region& region);
 
   /// The region, perhaps freed, whose range holds `address`.
-  [[nodiscard]] Region* find(std::uint64_t address) const {
+  [[nodiscard, gnu::always_inline]] Region* find(std::uint64_t address) const {
     const std::uint64_t slot = addresses::device_slot(address);
     return slot < slots_.size() ? slots_[slot].get() : find_host_visible(address);
   }

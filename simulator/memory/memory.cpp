@@ -165,6 +165,10 @@ bool Memory::byte_states(std::uint64_t address, std::span<ByteState> states) con
   return false;
 }
 
+std::uint64_t Memory::stored_bytes(std::uint64_t address) const {
+  return span_of(space_, address, 0).region.stored_bytes;
+}
+
 Fault Memory::explain_undefined(std::uint64_t address) const {
   const auto [region, offset] = span_of(space_, address, 1);
   const std::string byte = fmt::format("byte {} of {}", offset, region.describe());

@@ -89,6 +89,7 @@ class Memory {
   // As in `Simulator`.
   void forget(std::uint64_t address, std::uint64_t bytes);
   bool byte_states(std::uint64_t address, std::span<ByteState> states) const;
+  [[nodiscard]] std::uint64_t stored_bytes(std::uint64_t address) const;
   [[nodiscard]] Fault explain_undefined(std::uint64_t address) const;
 
  private:

@@ -93,12 +93,6 @@ template <typename ChunkAt>
   return is_known || are_full(masks, span.length);
 }
 
-[[gnu::noinline]] void add_to_footprint(Grid& grid, const WarpSpan& span, Touched::How how) {
-  for (const unsigned lane : EachLane{span.lanes}) {
-    grid.footprint.add(*span.region, how, span.offset + span.distances[lane], span.bytes);
-  }
-}
-
 [[gnu::noinline]] bool has_undefined_source(const Warp& warp, const Op& op, LaneMask lanes) {
   for (unsigned i = 0; i < op.sources; ++i) {
     if ((warp.frame->undefined.lanes(op.source(i)) & lanes) != 0) return true;
@@ -119,7 +113,9 @@ template <AccessKind kind>
   if (region.is_global()) {
     grid.touch(region);
     if (grid.footprint.is_wanted() && shape == Shape::scattered) {
-      add_to_footprint(grid, span, how);
+      grid.footprint.add_scattered(region, how, span.offset,
+                                   reinterpret_cast<const std::uint32_t*>(&span.distances),
+                                   span.lanes, span.bytes);
     } else if (grid.footprint.is_wanted()) {
       grid.footprint.add(region, how, span.offset, span.length);
     }

@@ -39,6 +39,7 @@ class Runtime {
   Registry registry{machine, device};
   Streams streams;
   HostGuard host_guard{streams.order};
+  std::vector<StreamOrder::Range> ranges;   ///< Storage for what a call gives to `submit`.
   std::map<cudaLimit, std::size_t> limits;  ///< Those that the program has set.
   unsigned device_flags = 0;
 

@@ -32,6 +32,9 @@ class RuntimeSimulator final : public Simulator {
   bool byte_states(const void* device, std::span<ByteState> states) const override {
     return states.empty() || memory_.byte_states(address_of(device), states);
   }
+  [[nodiscard]] std::uint64_t stored_bytes(const void* device) const override {
+    return memory_.stored_bytes(address_of(device));
+  }
   [[nodiscard]] Fault explain_undefined(const void* device) const override {
     return memory_.explain_undefined(address_of(device));
   }

@@ -42,6 +42,7 @@ class End {
   [[nodiscard]] std::size_t row_count() const { return size_.height * size_.depth; }
 
   [[nodiscard]] std::uint64_t row(std::size_t index) const {
+    if (index == 0) return address_of(rows_.first);
     const std::size_t rows = index / size_.height * rows_.rows_per_slice + index % size_.height;
     return address_of(rows_.first) + rows * rows_.pitch;
   }
@@ -57,6 +58,7 @@ class End {
  private:
   /// From the first byte to just past the last, saturated.
   [[nodiscard]] std::uint64_t span() const {
+    if (size_.height == 1 && size_.depth == 1) return size_.width;
     const long double rows = (size_.depth - 1.0L) * rows_.rows_per_slice + (size_.height - 1);
     const long double bytes = rows * rows_.pitch + size_.width;
     return bytes < UINT64_MAX ? static_cast<std::uint64_t>(bytes) : UINT64_MAX;
@@ -81,9 +83,9 @@ bool is_empty(cudaExtent size) { return size.width == 0 || size.height == 0 || s
 
 void submit(Runtime& runtime, const Stream& stream, std::initializer_list<const End*> ends) {
   if (!runtime.checks_streams()) return;
-  std::vector<StreamOrder::Range> ranges;
-  for (const End* end : ends) end->add_ranges(ranges);
-  runtime.submit(stream, runtime.call.name, ranges);
+  runtime.ranges.clear();
+  for (const End* end : ends) end->add_ranges(runtime.ranges);
+  runtime.submit(stream, runtime.call.name, runtime.ranges);
 }
 
 /// A harness judges undefined results itself, as it knows which bytes are outputs.

@@ -130,6 +130,8 @@ class Simulator {
   virtual void forget(const void* device, std::size_t bytes) = 0;
   /// The state of each byte from `device` on. Returns whether all are defined.
   virtual bool byte_states(const void* device, std::span<ByteState> states) const = 0;
+  /// A count that grows whenever the host or a kernel stores to the allocation that holds `device`.
+  [[nodiscard]] virtual std::uint64_t stored_bytes(const void* device) const = 0;
   /// An `uninitialized` fault that explains the undefined byte at `device`.
   [[nodiscard]] virtual Fault explain_undefined(const void* device) const = 0;
   /// Watches one byte until the next `begin_case`, for `watched_store`.

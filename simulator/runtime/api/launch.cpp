@@ -36,10 +36,10 @@ std::string describe(dim3 size) {
   throw ApiError{refusal.error};
 }
 
-std::vector<StreamOrder::Range> ranges_of(std::span<const Touched> footprint) {
-  std::vector<StreamOrder::Range> ranges;
-  ranges.reserve(footprint.size());
-  for (const auto& [address, bytes, how] : footprint) {
+std::span<const StreamOrder::Range> ranges_of_launch(Runtime& runtime) {
+  std::vector<StreamOrder::Range>& ranges = runtime.ranges;
+  ranges.clear();
+  for (const auto& [address, bytes, how] : runtime.machine.footprint()) {
     const auto use = how == Touched::How::read      ? StreamOrder::Use::read
                      : how == Touched::How::written ? StreamOrder::Use::write
                                                     : StreamOrder::Use::atomic;
@@ -73,8 +73,7 @@ void launch(Runtime& runtime, const void* key, const LaunchShape& shape, void** 
                   .resident_blocks = resident_blocks(runtime.device, kernel, shape),
                   .wants_footprint = runtime.checks_streams()});
   if (runtime.checks_streams() && !runtime.machine.fault()) {
-    runtime.submit(runtime.streams.stream(handle), kernel.pretty_name,
-                   ranges_of(runtime.machine.footprint()));
+    runtime.submit(runtime.streams.stream(handle), kernel.pretty_name, ranges_of_launch(runtime));
   }
 }
 

@@ -36,6 +36,11 @@ TEST(Coverage, TellsTakenFromNotTakenFromDivergent) {
 TEST(Coverage, TellsNanFromInfFromSubnormal) {
   expect_all_differ("add.f32 %r1, %r0, %r0;", {0x3f800000, 0x7fc00000, 0x7f000000, 1});
   expect_all_differ("add.f16x2 %r1, %r0, %r0;", {0x3c003c00, 0x7e003c00, 0x3c007800, 0x00013c00});
+  // The word gives a double its exponent and its last bit.
+  expect_all_differ(
+      "and.b32 %r1, %r0, 0x7ff00000; and.b32 %r2, %r0, 1; mov.b64 %rd0, {%r2, %r1};"
+      "add.f64 %rd0, %rd0, %rd0;",
+      {0x3ff00000, 0x7ff00001, 0x7ff00000, 1});
 }
 
 TEST(Coverage, ListsLinesThatNeverRan) {
@@ -102,6 +107,22 @@ TEST(Footprint, IsExact) {
         std::vector(ranges.begin(), ranges.end()),
         ElementsAre(FieldsAre(rig.in + 8, 8, read), FieldsAre(rig.out, 4, written),
                     FieldsAre(rig.out + 8, 4, written), FieldsAre(rig.out + 100, 4, atomic)));
+  }
+}
+
+TEST(Footprint, JoinsScatteredAccessesWithOthers) {
+  // Words 31 down to 0, and 60, 59... 45 twice each, beside one run of words 32 to 39.
+  Rig rig(R"(sub.u32 %r0, 31, %t; mad.wide.u32 %rd0, %r0, 4, %in; ld.global.u32 %r1, [%rd0];
+             shr.u32 %r0, %t, 1; sub.u32 %r0, 60, %r0;
+             mad.wide.u32 %rd0, %r0, 4, %in; ld.global.u32 %r1, [%rd0];
+             setp.lt.u32 %p0, %t, 8; @%p0 ld.global.u32 %r1, [%my_in+128];)");
+  rig.launch.wants_footprint = true;
+  for (int launch = 0; launch < 2; ++launch) {
+    ASSERT_FALSE(rig.run());
+    const auto ranges = rig.machine.footprint();
+    EXPECT_THAT(std::vector(ranges.begin(), ranges.end()),
+                ElementsAre(FieldsAre(rig.in, 160, Touched::How::read),
+                            FieldsAre(rig.in + 180, 64, Touched::How::read)));
   }
 }
 
