@@ -13,7 +13,10 @@ DType joined_dtype(Draw& draw) {
 std::int64_t joined_count(Draw& draw, const Shape& shape) {
   const std::int64_t few = draw.integer(1, 4);
   const std::int64_t many = draw.integer(5, 132);
-  const bool small = element_count(shape) <= 64;
+  // Beside an empty input, the others may have elements.
+  Shape filled = shape;
+  std::ranges::replace(filled, 0, 1);
+  const bool small = element_count(filled) <= 64;
   return draw.chance(2) && small ? many : few;
 }
 
