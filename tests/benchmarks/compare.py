@@ -59,7 +59,7 @@ def launch_times(
     return {run["name"].split("/")[1]: run["cpu_time"] for run in runs}
 
 
-def ratio_of(theirs: list[Times], ours: list[Times]) -> Ratio:
+def ratio_of(theirs: list[Times], ours: list[Times], unit: str = "µs") -> Ratio:
     """The geometric mean over the workloads. A peer with one round is compared with all of ours."""
     rounds = [
         statistics.geometric_mean(
@@ -75,7 +75,7 @@ def ratio_of(theirs: list[Times], ours: list[Times]) -> Ratio:
         f"{name} {median(theirs, name):,.1f} / {median(ours, name):,.1f}"
         for name in ours[0]
     )
-    return Ratio(rounds, "µs: " + ", ".join(pairs))
+    return Ratio(rounds, f"{unit}: " + ", ".join(pairs))
 
 
 def compare_launches(args: argparse.Namespace) -> dict[str, Ratio]:
@@ -97,20 +97,30 @@ def compare_launches(args: argparse.Namespace) -> dict[str, Ratio]:
     return ratios
 
 
+def peak_megabytes(command: Sequence[str | Path], workload: str, size: int) -> float:
+    flags = [f"--benchmark_filter={workload}/{size}/", "--benchmark_min_time=0.01"]
+    process = subprocess.Popen(
+        [*command, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+
+
 def compare_sizes(args: argparse.Namespace) -> dict[str, Ratio]:
     """Ten times the elements, over the large size. The warm-up pays for first touching pages."""
     simulator = [
         args.build / "benchmarks/launches_simulator",
         "--benchmark_min_warmup_time=0.01",
     ]
-    pairs = [
-        [launch_times(simulator, size) for size in (TENFOLD, SIZES["large"])]
-        for _ in range(3)
-    ]
+    sizes = (TENFOLD, SIZES["large"])
+    rounds = [[launch_times(simulator, size) for size in sizes] for _ in range(3)]
+    tenfold, large = (list(times) for times in zip(*rounds))
+    more, less = (
+        {name: peak_megabytes(simulator, name, size) for name in large[0]}
+        for size in sizes
+    )
     return {
-        "tenfold_time": ratio_of(
-            [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        )
+        "tenfold_time": ratio_of(tenfold, large),
+        "tenfold_memory": ratio_of([more], [less], "MB"),
     }
 
 
@@ -146,7 +156,8 @@ def compare_hypothesis(args: argparse.Namespace) -> dict[str, Ratio]:
         for target in TARGETS:
             rate, elements = fuzz(args, target, seed, jobs=1)
             peer = output_of(
-                [*ONE_CORE, args.python, script, target, str(args.seconds), str(seed)]
+                [*ONE_CORE, args.python, script, target]
+                + [str(number) for number in (args.seconds, seed, elements)]
             )
             speedups.append(rate / peer["rate"])
             details[target] = (

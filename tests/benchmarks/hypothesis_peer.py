@@ -1,7 +1,8 @@
 """The usual way to fuzz an operator: Hypothesis draws a case, and PyTorch on the CPU runs it,
 forward and backward, in float32 and in float64 for comparison.
 
-Usage: hypothesis_peer.py TARGET SECONDS SEED. Prints its cases a second and their mean size.
+Usage: hypothesis_peer.py TARGET SECONDS SEED ELEMENTS. Prints its cases a second and their mean
+size. Like warpfuzz it rations the big size classes: here, to a mean of ELEMENTS.
 """
 
 import json
@@ -17,28 +18,10 @@ from hypothesis.extra import numpy as hnp
 
 # As in fuzz/draw/size_class.hpp: the most elements of a case, repeated by how common it is.
 BUDGETS = [160] * 84 + [4400] * 12 + [52000] * 3 + [140000]
-EXTENTS = [
-    0,
-    1,
-    2,
-    3,
-    4,
-    5,
-    8,
-    16,
-    31,
-    32,
-    33,
-    64,
-    65,
-    128,
-    257,
-    1024,
-    1025,
-    4096,
-    12289,
-    65537,
-]
+SMALL = BUDGETS[:1]
+EXTENTS = [0, 1, 2, 3, 4, 5, 8, 16, 31, 32, 33, 64, 65, 128, 257]
+EXTENTS += [1024, 1025, 4096, 12289, 65537]
+BATCH = 100
 
 Operator = Callable[[torch.Tensor], torch.Tensor]
 # The input to differentiate by, the operator, and how many input elements there are in all.
@@ -56,8 +39,8 @@ def floats(draw: Any, shape: tuple[int, int]) -> torch.Tensor:
 
 
 @st.composite
-def l2_normalize(draw: Any) -> Case:
-    budget = draw(st.sampled_from(BUDGETS))
+def l2_normalize(draw: Any, budgets: list[int]) -> Case:
+    budget = draw(st.sampled_from(budgets))
     width = extent(draw, budget)
     x = floats(draw, (extent(draw, budget // max(width, 1)), width))
     dim = draw(st.integers(0, 1))
@@ -65,8 +48,8 @@ def l2_normalize(draw: Any) -> Case:
 
 
 @st.composite
-def embedding_bag(draw: Any) -> Case:
-    budget = draw(st.sampled_from(BUDGETS))
+def embedding_bag(draw: Any, budgets: list[int]) -> Case:
+    budget = draw(st.sampled_from(budgets))
     width = extent(draw, budget, least=1)
     rows, bags, uses = (extent(draw, budget // width, least) for least in (1, 1, 0))
     weight = floats(draw, (rows, width))
@@ -96,6 +79,7 @@ def forward_and_backward(operator: Operator, x: torch.Tensor) -> list[torch.Tens
 
 def main() -> None:
     target, seconds, first_seed = sys.argv[1], float(sys.argv[2]), int(sys.argv[3])
+    wanted_mean = float(sys.argv[4])
     torch.set_num_threads(1)
     sizes: list[int] = []
 
@@ -109,17 +93,22 @@ def main() -> None:
             torch.allclose(result, reference, rtol=1e-4, equal_nan=True)
         sizes.append(elements)
 
-    cases = {"l2_normalize": l2_normalize, "embedding_bag": embedding_bag}[target]()
-    configured = settings(
-        max_examples=500,
+    cases = {"l2_normalize": l2_normalize, "embedding_bag": embedding_bag}[target]
+    configure = settings(
+        max_examples=BATCH,
         deadline=None,
         database=None,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
-    )(given(cases)(check))
+    )
+    mixed, small = (configure(given(cases(each))(check)) for each in (BUDGETS, SMALL))
+    # PyTorch's first calls load much of it, which is no part of its rate.
+    small()
+    sizes.clear()
     start = time.perf_counter()
     while time.perf_counter() - start < seconds:
-        seed(first_seed + 1000 * len(sizes))(configured)()
+        batch = mixed if sum(sizes) <= wanted_mean * len(sizes) else small
+        seed(first_seed + 1000 * len(sizes))(batch)()
     rate = len(sizes) / (time.perf_counter() - start)
     print(json.dumps({"rate": rate, "mean_elements": sum(sizes) / len(sizes)}))
 
