@@ -29,3 +29,8 @@ function(warpfuzz_library name)
   warpfuzz_own_code(warpfuzz_${name})
   warpfuzz_precompile(warpfuzz_${name})
 endfunction()
+
+# Lets a library that links warpfuzz::numerics reuse small blocks: reference/numerics/recycling.hpp.
+function(warpfuzz_recycle target)
+  target_link_options(${target} PRIVATE LINKER:--wrap=_Znwm,--wrap=_ZdlPvm)
+endfunction()

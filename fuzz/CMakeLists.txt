@@ -19,6 +19,10 @@ warpfuzz_library(harness harness/*.cpp worker/*.cpp)
 target_include_directories(warpfuzz_harness SYSTEM PUBLIC $<BUILD_INTERFACE:${CUDAToolkit_INCLUDE_DIRS}>)
 target_link_libraries(warpfuzz_harness PUBLIC warpfuzz::core)
 
+foreach(name core operators harness)
+  warpfuzz_recycle(warpfuzz_${name})
+endforeach()
+
 foreach(name entry gtest)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(warpfuzz_${name} STATIC ${sources})

@@ -4,3 +4,4 @@ target_include_directories(warpfuzz_numerics PUBLIC
 # Pairing a value with its error in one vector load stalls on the two scalar stores just before it.
 target_compile_options(warpfuzz_numerics PRIVATE
   -fno-math-errno -ffp-contract=off -fno-tree-slp-vectorize)
+warpfuzz_recycle(warpfuzz_numerics)

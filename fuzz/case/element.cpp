@@ -6,12 +6,12 @@
 #include <charconv>
 #include <cmath>
 
+#include "reference/numerics/elements.hpp"
+
 namespace wf {
 namespace {
 
 constexpr std::string_view payload_prefix = "nan:0x";
-
-std::uint64_t mask_of(DType dtype) { return ~std::uint64_t{0} >> (64 - 8 * size_of(dtype)); }
 
 std::optional<std::uint64_t> parse_unsigned(std::string_view digits, int base) {
   std::uint64_t value = 0;
@@ -26,7 +26,7 @@ std::uint64_t float_from_json(DType dtype, const Json& json) {
     return to_bits(dtype, json.real());
   }
   const auto bits = parse_unsigned(std::string_view(text).substr(payload_prefix.size()), 16);
-  if (!bits || *bits > mask_of(dtype) || !std::isnan(to_double(dtype, *bits))) {
+  if (!bits || *bits > elements::mask(dtype) || !std::isnan(to_double(dtype, *bits))) {
     throw JsonError(fmt::format("\"{:.40}\" is not a NaN of {}", text, name_of(dtype)));
   }
   return *bits;
@@ -41,7 +41,7 @@ std::uint64_t integer_from_json(DType dtype, const Json& json) {
   if (value < min || value > max) {
     throw JsonError(fmt::format("{} does not fit {}", value, name_of(dtype)));
   }
-  return static_cast<std::uint64_t>(value) & mask_of(dtype);
+  return static_cast<std::uint64_t>(value) & elements::mask(dtype);
 }
 
 Json float_to_json(DType dtype, std::uint64_t bits) {
@@ -74,8 +74,7 @@ Json element_to_json(DType dtype, std::uint64_t bits) {
   if (is_floating(dtype)) return float_to_json(dtype, bits);
   if (dtype == boolean) return bits != 0;
   if (integer_limits(dtype).min == 0) return bits;
-  const int unused = 64 - 8 * size_of(dtype);
-  return static_cast<std::int64_t>(bits << unused) >> unused;
+  return elements::decode_integer(dtype, bits);
 }
 
 }  // namespace wf

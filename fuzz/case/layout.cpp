@@ -76,6 +76,16 @@ std::vector<std::int64_t> places_of(const Shape& shape, const Layout& layout) {
 std::vector<std::int64_t> shared_places(const Shape& shape, const Layout& layout) {
   if (layout.strides.empty() || element_count(shape) == 0) return {};
   if (surely_disjoint(shape, layout.strides)) return {};
+  // Where only zero strides overlap, the first of a place has coordinate 0 along those axes.
+  Shape unbroadcast = shape;
+  Shape logical = contiguous_strides(shape);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (layout.strides[axis] != 0) continue;
+    unbroadcast[axis] = 1;
+    logical[axis] = 0;
+  }
+  if (surely_disjoint(unbroadcast, layout.strides)) return places_of(shape, {logical});
+
   const auto places = places_of(shape, layout);
   std::vector<std::int64_t> order(places.size());
   std::iota(order.begin(), order.end(), 0);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "fuzz/case/random.hpp"
+#include "reference/numerics/elements.hpp"
 
 // A fused multiply-add would give other bits on machines that have one.
 #pragma STDC FP_CONTRACT OFF
@@ -27,17 +28,21 @@ double wide(std::uint64_t bits, std::int64_t range) {
 }  // namespace
 
 void Pattern::apply(Tensor& tensor) const {
+  const std::int64_t size = tensor.size();
+  std::byte* const bytes = tensor.bytes().data();
   const auto each = [&](auto f) {
-    for (std::int64_t i = 0; i < tensor.size(); ++i) {
-      tensor.set_value(i, center + scale * static_cast<double>(f(random_bits(seed, i), i)));
-    }
+    elements::with_dtype(tensor.dtype(), [&](auto dtype) {
+      for (std::int64_t i = 0; i < size; ++i) {
+        const double value = center + scale * static_cast<double>(f(random_bits(seed, i), i));
+        const std::uint64_t bits =
+            is_floating(dtype) ? elements::encode_floating(dtype, value) : to_bits(dtype, value);
+        elements::store_bits(dtype, bytes, i, bits);
+      }
+    });
   };
   switch (form) {
-    case Form::fill: {
-      const std::uint64_t bits = to_bits(tensor.dtype(), center);
-      for (std::int64_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, bits);
-      return;
-    }
+    case Form::fill:
+      return elements::fill(tensor.dtype(), tensor.bytes(), to_bits(tensor.dtype(), center));
     case Form::ramp: return each([&](std::uint64_t, std::int64_t i) { return i % range; });
     case Form::integers: return each([&](std::uint64_t bits, auto) { return bits % range; });
     case Form::uniform:

@@ -8,6 +8,7 @@
 #include "fuzz/case/layout.hpp"
 #include "fuzz/case/npy.hpp"
 #include "fuzz/case/tensor_json.hpp"
+#include "reference/numerics/elements.hpp"
 
 namespace wf {
 namespace {
@@ -179,8 +180,7 @@ Tensor TensorReader::read_values(const Json& json, DType dtype) {
                            [&](const Json& shape) { return blank(dtype, shape_from_json(shape)); });
   optional(json, "values", [&](const Json& values) { read_list(values, tensor); });
   optional(json, "fill", [&](const Json& fill) {
-    const std::uint64_t bits = element_from_json(dtype, fill);
-    for (std::int64_t i = 0; i < tensor.size(); ++i) tensor.set_bits(i, bits);
+    elements::fill(dtype, tensor.bytes(), element_from_json(dtype, fill));
   });
   optional(json, "pattern", [&](const Json& pattern) {
     patterns.emplace_back(pattern_from_json(pattern)).apply(tensor);

@@ -2,6 +2,7 @@
 
 #include "fuzz/case/element.hpp"
 #include "fuzz/case/tensor_json.hpp"
+#include "reference/numerics/elements.hpp"
 
 namespace wf {
 namespace {
@@ -50,7 +51,7 @@ bool add_compact(Json& json, const Tensor& tensor, std::span<const Pattern> patt
     return edits.has_value();
   };
   for (const std::int64_t sample : {tensor.size() / 2, std::int64_t{0}, tensor.size() - 1}) {
-    for (std::int64_t i = 0; i < base.size(); ++i) base.set_bits(i, tensor.bits(sample));
+    elements::fill(base.dtype(), base.bytes(), tensor.bits(sample));
     if (add("fill", element_to_json(tensor.dtype(), tensor.bits(sample)))) return true;
   }
   for (const Pattern& pattern : patterns) {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "fuzz/case/random.hpp"
+#include "fuzz/draw/discarded.hpp"
 #include "fuzz/draw/size_class.hpp"
 
 namespace wf {

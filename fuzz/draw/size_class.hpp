@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <stdexcept>
 
 namespace wf {
 
@@ -26,11 +25,5 @@ inline constexpr std::array<SizeClass, 4> size_classes{{
     {.budget = 52000, .long_extent = 1023, .short_budget = 4, .weight = 3, .time_share = 10},
     {.budget = 140000, .long_extent = 32767, .short_budget = 2, .weight = 1, .time_share = 10},
 }};
-
-/// The choices give no case to run: an assumption failed, or a tensor is too big to fuzz with.
-class Discarded : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 }  // namespace wf

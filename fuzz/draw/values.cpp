@@ -4,7 +4,8 @@
 
 #include "fuzz/case/layout.hpp"
 #include "fuzz/case/random.hpp"
-#include "fuzz/draw/size_class.hpp"
+#include "fuzz/draw/discarded.hpp"
+#include "reference/numerics/elements.hpp"
 #include "warpfuzz/draw.hpp"
 
 namespace wf {
@@ -60,7 +61,9 @@ double fold(double value, double min, double max) {
   if (std::isnan(value)) value = 0;
   if (value >= min && value <= max) return value;
   const double past = value < min ? min - value : value - max;
-  const double inward = std::isfinite(past) && max > min ? std::fmod(past, max - min) : 0;
+  // The remainder is exact in either type, and that of long doubles is several times as quick.
+  const auto inward = static_cast<double>(
+      std::isfinite(past) && max > min ? std::fmod(static_cast<long double>(past), max - min) : 0);
   return value < min ? min + inward : max - inward;
 }
 
@@ -75,11 +78,11 @@ void confine(Tensor& tensor, const Values& a, const Values& b) {
     max = std::min(max, float_limits(dtype).max);
   }
   const auto inside = [&](std::uint64_t bits) {
-    const double value = to_double(dtype, bits);
+    const double value = elements::decode(dtype, bits);
     return value >= min && value <= max;
   };
   for (std::int64_t i = 0; i < tensor.size(); ++i) {
-    if (inside(tensor.bits(i))) continue;
+    if (inside(elements::load_bits(dtype, tensor.bytes().data(), i))) continue;
     // Rounding may step just outside the bounds, and then a neighbour is inside.
     const std::uint64_t bits = to_bits(dtype, fold(tensor.value(i), min, max));
     tensor.set_bits(i, inside(bits) ? bits : inside(bits + 1) ? bits + 1 : bits - 1);

@@ -8,7 +8,7 @@ namespace {
 
 /// libFuzzer treats these like the counters of host code. The simulator fills them.
 [[gnu::section("__libfuzzer_extra_counters"), gnu::used,
-  gnu::retain]] alignas(64) std::uint8_t device_counters[1 << 15];
+  gnu::retain]] alignas(64) std::uint8_t device_counters[1 << 14];
 
 }  // namespace
 

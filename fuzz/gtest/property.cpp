@@ -3,7 +3,7 @@
 
 #include "fuzz/case/case_file.hpp"
 #include "fuzz/case/case_text.hpp"
-#include "fuzz/draw/size_class.hpp"
+#include "fuzz/draw/discarded.hpp"
 #include "fuzz/harness/registry.hpp"
 #include "fuzz/harness/runner.hpp"
 #include "fuzz/worker/flags.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "fuzz/case/case_text.hpp"
-#include "fuzz/draw/size_class.hpp"
+#include "fuzz/draw/discarded.hpp"
 #include "fuzz/finding/fault.hpp"
 #include "fuzz/harness/runner.hpp"
 

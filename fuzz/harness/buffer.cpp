@@ -14,10 +14,13 @@ namespace {
 /// Elements pictured on either side of each element of a sparse tensor.
 constexpr std::int64_t margin = 64;
 
-std::uint64_t poison_bits(DType dtype, Poison poison) {
-  const int unused = 64 - 8 * size_of(dtype);
-  if (poison == Poison::second) return std::uint64_t{0x4b4b4b4b4b4b4b4b} >> unused;
-  return (is_floating(dtype) ? std::uint64_t{0x7ffda5a5a5a5a5a5} : 0xa5a5a5a5a5a5a5a5) >> unused;
+/// As many poisoned elements as fill a word.
+std::uint64_t poison_word(DType dtype, Poison poison) {
+  if (poison == Poison::second) return 0x4b4b4b4b4b4b4b4b;
+  if (!is_floating(dtype)) return 0xa5a5a5a5a5a5a5a5;
+  return dtype == float64   ? 0x7ffda5a5a5a5a5a5
+         : dtype == float32 ? 0x7ffda5a57ffda5a5
+                            : 0x7ffd7ffd7ffd7ffd;
 }
 
 /// memcpy of one element, without a call that AddressSanitizer would intercept.
@@ -51,11 +54,12 @@ Buffer::Buffer(DeviceMemory& memory, std::string name, DType dtype, const Shape&
   view_.pointer = base_ + (red_zone_ + layout.offset) * width_;
   lay_out(layout, span);
 
-  before_.resize((windows_.back().pictured_at + windows_.back().count) * width_);
-  const std::uint64_t bits = poison_bits(dtype, poison);
-  for (std::size_t at = 0; at < before_.size(); at += width_) {
-    copy_element(&before_[at], &bits, width_);
-  }
+  const std::size_t bytes = (windows_.back().pictured_at + windows_.back().count) * width_;
+  const std::span words = memory.scratch<std::uint64_t>((bytes + 7) / 8);
+  std::ranges::fill(words, poison_word(dtype, poison));
+  before_ = std::as_writable_bytes(words).first(bytes);
+  after_ = memory.scratch<std::byte>(bytes);
+  if (checker_ != nullptr) states_ = memory.scratch<sim::ByteState>(bytes);
 }
 
 void Buffer::lay_out(const Layout& layout, std::int64_t span) {
@@ -93,7 +97,7 @@ const void* Buffer::address_of(std::int64_t element) const {
   return base_ + place_of(slot(element)) * width_;
 }
 
-std::uint64_t Buffer::bits_at(const std::vector<std::byte>& picture, std::int64_t slot) const {
+std::uint64_t Buffer::bits_at(std::span<const std::byte> picture, std::int64_t slot) const {
   std::uint64_t bits = 0;
   copy_element(&bits, &picture[slot * width_], width_);
   return bits;
@@ -117,18 +121,24 @@ Tensor Buffer::downloaded() const {
   return values;
 }
 
-void Buffer::upload() const {
+void Buffer::note_agreement() {
+  if (checker_ != nullptr && base_ != nullptr) agreed_at_ = checker_->stored_bytes(base_);
+}
+
+void Buffer::upload() {
   for (const Window& window : windows_) {
     memory_.write(base_ + window.start * width_,
                   {&before_[window.pictured_at * width_], window.count * width_});
   }
+  note_agreement();
 }
 
-void Buffer::upload_again(cudaStream_t stream) const {
+void Buffer::upload_again(cudaStream_t stream) {
   for (const Window& window : windows_) {
     cudaMemcpyAsync(base_ + window.start * width_, &before_[window.pictured_at * width_],
                     window.count * width_, cudaMemcpyHostToDevice, stream);
   }
+  note_agreement();
 }
 
 void Buffer::forget() const {
@@ -139,31 +149,45 @@ void Buffer::forget() const {
   }
 }
 
-void Buffer::download(cudaStream_t stream) {
-  after_.resize(before_.size());
-  states_.resize(checker_ == nullptr ? 0 : before_.size());
-  bool all_defined = true;
+void Buffer::download(cudaStream_t stream, bool writable) {
+  untouched_ = base_ == nullptr ||
+               (!writable && checker_ != nullptr && checker_->stored_bytes(base_) == agreed_at_);
+  if (untouched_) return;
+  all_defined_ = true;
   for (const Window& window : windows_) {
     const std::byte* device = base_ + window.start * width_;
     const std::size_t at = window.pictured_at * width_;
     const std::size_t bytes = window.count * width_;
     memory_.read({&after_[at], bytes}, device, stream);
-    if (checker_ != nullptr) all_defined &= checker_->byte_states(device, {&states_[at], bytes});
+    if (checker_ != nullptr) all_defined_ &= checker_->byte_states(device, {&states_[at], bytes});
   }
-  if (all_defined) states_.clear();
 }
 
-void Buffer::accept() { before_ = after_; }
+void Buffer::accept() {
+  if (untouched_) return;
+  std::ranges::copy(after_, before_.begin());
+  note_agreement();
+}
+
+bool Buffer::only_elements_changed() const {
+  const std::span allowed = memory_.scratch<std::byte>(before_.size());
+  std::ranges::copy(before_, allowed.begin());
+  for (std::int64_t i = 0; i < count_; ++i) {
+    copy_element(&allowed[slot(i) * width_], &after_[slot(i) * width_], width_);
+  }
+  return std::memcmp(allowed.data(), after_.data(), allowed.size()) == 0;
+}
 
 std::optional<Finding> Buffer::stray_change(bool writable) const {
+  if (untouched_) return std::nullopt;
   const std::int64_t pictured = std::ssize(before_) / width_;
   const auto same = [&](std::int64_t from, std::int64_t to) {
     return from == to ||
            std::memcmp(&before_[from * width_], &after_[from * width_], (to - from) * width_) == 0;
   };
-  const bool clean =
-      !writable ? same(0, pictured)
-                : slots_.empty() && same(0, first_slot_) && same(first_slot_ + count_, pictured);
+  const bool clean = !writable        ? same(0, pictured)
+                     : slots_.empty() ? same(0, first_slot_) && same(first_slot_ + count_, pictured)
+                                      : only_elements_changed();
   if (clean) return std::nullopt;
 
   std::vector<std::int64_t> element_at(pictured, -1);
@@ -198,7 +222,7 @@ std::optional<Finding> Buffer::stray_change(bool writable) const {
 
 std::vector<std::int64_t> Buffer::unwritten() const {
   std::vector<std::int64_t> elements;
-  if (checker_ != nullptr && states_.empty()) return elements;
+  if (checker_ != nullptr && all_defined_) return elements;
   for (std::int64_t i = 0; i < count_; ++i) {
     const std::int64_t at = slot(i);
     const bool untouched =
@@ -212,7 +236,7 @@ std::vector<std::int64_t> Buffer::unwritten() const {
 }
 
 std::optional<std::pair<std::int64_t, const void*>> Buffer::undefined() const {
-  for (std::int64_t i = 0; i < count_ && !states_.empty(); ++i) {
+  for (std::int64_t i = 0; i < count_ && !all_defined_; ++i) {
     for (std::size_t byte = 0; byte < width_; ++byte) {
       if (states_[slot(i) * width_ + byte] != sim::ByteState::undefined) continue;
       return std::pair(i, static_cast<const std::byte*>(address_of(i)) + byte);

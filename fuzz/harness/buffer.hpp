@@ -18,7 +18,7 @@ enum class Poison : std::uint8_t { first, second };
 /// Only the stretches around elements are pictured, so giant strides cost little.
 class Buffer {
  public:
-  /// Allocates, and pictures everything as poison.
+  /// Allocates, and pictures everything as poison. It must not outlast the memory's `release`.
   Buffer(DeviceMemory& memory, std::string name, DType dtype, const Shape& shape,
          const Layout& layout, Poison poison);
 
@@ -27,14 +27,15 @@ class Buffer {
   /// Puts the elements into the picture.
   void set(const Tensor& values);
   /// The picture is on the device once the memory has settled.
-  void upload() const;
+  void upload();
   /// Gives the same values a producer on `stream`.
-  void upload_again(cudaStream_t stream) const;
+  void upload_again(cudaStream_t stream);
   /// Tells the simulator that nothing is stored here yet.
   void forget() const;
 
-  /// Starts to copy the buffer back. The calls below need that copy to have ended.
-  void download(cudaStream_t stream);
+  /// Starts to copy the buffer back. The calls below need that copy to have ended. One that is not
+  /// `writable` is spared the copy if the simulator has seen no store to it.
+  void download(cudaStream_t stream, bool writable);
   [[nodiscard]] Tensor downloaded() const;
   /// A change to a red zone or to padding or, unless the buffer is `writable`, to an element.
   [[nodiscard]] std::optional<Finding> stray_change(bool writable) const;
@@ -55,14 +56,16 @@ class Buffer {
     std::int64_t pictured_at;
   };
 
+  /// The picture and the device agree from now until the next store.
+  void note_agreement();
+  [[nodiscard]] bool only_elements_changed() const;
   void lay_out(const Layout& layout, std::int64_t span);
   [[nodiscard]] std::int64_t slot(std::int64_t element) const {
     return slots_.empty() ? first_slot_ + element : slots_[element];
   }
   /// The place in the allocation of a place in the picture.
   [[nodiscard]] std::int64_t place_of(std::int64_t slot) const;
-  [[nodiscard]] std::uint64_t bits_at(const std::vector<std::byte>& picture,
-                                      std::int64_t slot) const;
+  [[nodiscard]] std::uint64_t bits_at(std::span<const std::byte> picture, std::int64_t slot) const;
 
   DeviceMemory& memory_;
   sim::Simulator* checker_;
@@ -76,9 +79,12 @@ class Buffer {
   std::vector<Window> windows_;
   std::int64_t first_slot_ = 0;
   std::vector<std::int64_t> slots_;  ///< Empty if the elements follow one another.
-  std::vector<std::byte> before_;
-  std::vector<std::byte> after_;
-  std::vector<sim::ByteState> states_;  ///< Empty if every byte is defined.
+  std::span<std::byte> before_;
+  std::span<std::byte> after_;
+  std::span<sim::ByteState> states_;
+  bool all_defined_ = true;      ///< As the simulator holds, if one watches.
+  std::uint64_t agreed_at_ = 0;  ///< The simulator's count of stored bytes.
+  bool untouched_ = false;       ///< Whether the last download was spared.
 };
 
 }  // namespace wf

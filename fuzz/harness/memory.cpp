@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "fuzz/draw/size_class.hpp"
+#include "fuzz/draw/discarded.hpp"
 #include "fuzz/finding/unjudged.hpp"
 
 namespace wf {
@@ -36,6 +36,7 @@ std::byte* DeviceMemory::allocate(std::size_t bytes, std::string_view name) {
 void DeviceMemory::release() {
   for (void* pointer : allocations_) cudaFree(pointer);
   allocations_.clear();
+  scratch_.release();
   if (pool_) pool_->clear();
 }
 

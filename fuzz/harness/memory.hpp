@@ -4,6 +4,8 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <memory>
+#include <memory_resource>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -33,6 +35,12 @@ class DeviceMemory {
 
   /// Lasts until `release`. Throws Discarded if the device has no room.
   std::byte* allocate(std::size_t bytes, std::string_view name);
+  /// Host memory with any contents, which lasts until `release` too.
+  template <class T>
+  std::span<T> scratch(std::size_t count) {
+    return {static_cast<T*>(scratch_.allocate(count * sizeof(T), alignof(std::max_align_t))),
+            count};
+  }
   /// The device must be idle.
   void release();
 
@@ -54,6 +62,11 @@ class DeviceMemory {
   std::optional<Pool> pool_;
   std::vector<void*> allocations_;
   bool unsettled_ = false;
+  /// Enough for nearly every generated case. Only the pages that are used cost anything.
+  static constexpr std::size_t kept_scratch_bytes = std::size_t{32} << 20;
+  std::unique_ptr<std::byte[]> kept_scratch_ =
+      std::make_unique_for_overwrite<std::byte[]>(kept_scratch_bytes);
+  std::pmr::monotonic_buffer_resource scratch_{kept_scratch_.get(), kept_scratch_bytes};
 };
 
 }  // namespace wf

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "fuzz/case/case_file.hpp"
-#include "fuzz/draw/size_class.hpp"
+#include "fuzz/draw/discarded.hpp"
 #include "fuzz/shrink/slice.hpp"
 
 namespace wf {

@@ -130,7 +130,7 @@ cudaError_t StagedCase::finish_pass() {
   // On its own stream a pass gets no help from a device-wide wait.
   const cudaError_t ran = on_stream_ ? cudaSuccess : cudaDeviceSynchronize();
   cudaStream_t stream = memory_.launch_stream();
-  for (Buffer& buffer : buffers_) buffer.download(stream);
+  for (Buffer& buffer : buffers_) buffer.download(stream, is_written(buffer));
   if (status_ != nullptr) {
     memory_.read(std::as_writable_bytes(std::span(&status_value_, 1)), status_, stream);
   }

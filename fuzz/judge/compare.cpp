@@ -14,6 +14,7 @@
 namespace wf {
 namespace {
 
+using elements::nearest;
 using numerics::Expected;
 using numerics::infinity;
 
@@ -21,8 +22,6 @@ constexpr std::size_t max_differences = 32;
 /// An element is loosely judged if its allowance is more than this share of it.
 constexpr double loose_share = 0.1;
 constexpr numerics::Tolerance expect_tolerance{.rtol = 1e-9, .atol = 1e-12};
-
-double nearest(DType dtype, double value) { return elements::decode(dtype, to_bits(dtype, value)); }
 
 bool same_special(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
@@ -104,30 +103,32 @@ std::string message(const Finding& finding, const Shape& shape, const std::strin
 std::optional<Finding> compare_with_kernel(Kind kind, const std::string& name,
                                            std::span<const Expected> expected, const Tensor& got,
                                            Tally& tally) {
-  const DType dtype = got.dtype();
+  const bool floating = is_floating(got.dtype());
   const std::byte* bytes = got.bytes().data();
   // No allowance that is within the underflow of the dtype itself counts as loose.
-  const double negligible = is_floating(dtype) ? float_limits(dtype).min_normal : 0.5;
-  const double roundoff = is_floating(dtype) ? float_limits(dtype).unit_roundoff : 0;
+  const double negligible = floating ? float_limits(got.dtype()).min_normal : 0.5;
+  const double roundoff = floating ? float_limits(got.dtype()).unit_roundoff : 0;
   std::vector<Difference> differences;
   std::int64_t unjudged = 0;
   std::int64_t loose = 0;
-  for (std::int64_t i = 0; i < std::ssize(expected); ++i) {
-    const Expected& element = expected[i];
-    if (!element.judged()) {
-      ++unjudged;
-      continue;
+  elements::with_dtype(got.dtype(), [&](auto dtype) {
+    for (std::int64_t i = 0; i < std::ssize(expected); ++i) {
+      const Expected& element = expected[i];
+      if (!element.judged()) {
+        ++unjudged;
+        continue;
+      }
+      loose += element.allowance > loose_share * std::abs(element.value) + negligible;
+      const std::uint64_t bits = elements::load_bits(dtype, bytes, i);
+      if (element.exact_bits && bits == element.bits) continue;
+      const double value = elements::decode(dtype, bits);
+      const bool near =
+          std::abs(value - element.value) < element.allowance + rounding_radius(value, roundoff);
+      if (element.exact_bits || !(near || passes(element, dtype, value))) {
+        differences.push_back({i, value, element.value, element.allowance});
+      }
     }
-    loose += element.allowance > loose_share * std::abs(element.value) + negligible;
-    const std::uint64_t bits = elements::load_bits(dtype, bytes, i);
-    if (element.exact_bits && bits == element.bits) continue;
-    const double value = elements::decode(dtype, bits);
-    const bool near =
-        std::abs(value - element.value) < element.allowance + rounding_radius(value, roundoff);
-    if (element.exact_bits || !(near || passes(element, dtype, value))) {
-      differences.push_back({i, value, element.value, element.allowance});
-    }
-  }
+  });
   tally.elements += got.size();
   tally.unjudged += unjudged;
   tally.loose += loose;

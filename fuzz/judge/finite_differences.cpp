@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "reference/numerics/elements.hpp"
+
 namespace wf {
 namespace {
 
@@ -97,7 +99,7 @@ void estimate_gradient(const Evaluation& base, std::size_t input, const Tensors&
   const std::int64_t probes = std::min(tensor.size, max_probed_elements);
   for (std::int64_t k = 0; k < probes && std::isfinite(centre.value); ++k) {
     const std::int64_t index = k * (tensor.size - 1) / std::max<std::int64_t>(probes - 1, 1);
-    const double x = to_double(precision, to_bits(precision, tensor.value(index)));
+    const double x = elements::nearest(precision, tensor.value(index));
     if (!std::isfinite(x)) continue;
     const double step = step_for(x == 0 ? scale_at_zero : x, precision);
     if (step < 0x1p10 * limits.unit_roundoff * std::abs(x) || step < limits.min_normal) continue;

@@ -27,7 +27,6 @@ void Job::start() {
                                  "-verbosity=0",
                                  "-print_funcs=0",
                                  "-entropic=0",  // Its bookkeeping would take a tenth of the time.
-
                                  "-close_fd_mask=3",
                                  "-rss_limit_mb=8192",
                                  "-detect_leaks=0"};

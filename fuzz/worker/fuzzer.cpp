@@ -3,15 +3,14 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <bit>
 #include <cstdlib>
-#include <cstring>
 #include <fstream>
 
 #include "fuzz/case/case_text.hpp"
 #include "fuzz/protocol/line_coverage.hpp"
 #include "fuzz/worker/mutator.hpp"
 #include "fuzz/worker/requests.hpp"
+#include "reference/numerics/recycling.hpp"
 
 namespace wf::fuzzer {
 namespace {
@@ -32,7 +31,7 @@ class Fuzzer {
   explicit Fuzzer(WorkerFlags flags)
       : worker_(std::move(flags)),
         prepared_(worker_.prepared(worker_.flags().variant)),
-        seen_(worker_.flags().settings.counters.size() / sizeof(std::uint64_t)) {}
+        unseen_(worker_.flags().settings.counters.size(), 0xff) {}
 
   Worker& worker() { return worker_; }
   [[nodiscard]] const Mutator& mutator() const { return mutator_; }
@@ -108,18 +107,16 @@ class Fuzzer {
     leave(exit_finding);
   }
 
+  /// Nearly every case has none, which the first loop finds out in vector code.
   std::int64_t count_new_edges() {
-    const std::uint8_t* counters = worker_.flags().settings.counters.data();
-    constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+    const std::span<const std::uint8_t> counters = worker_.flags().settings.counters;
+    std::uint8_t any = 0;
+    for (std::size_t i = 0; i < counters.size(); ++i) any |= counters[i] & unseen_[i];
+    if (any == 0) return 0;
+
     std::int64_t count = 0;
-    for (std::size_t i = 0; i < seen_.size(); ++i) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, counters + i * sizeof word, sizeof word);
-      if (word == 0) continue;
-      const std::uint64_t hit = (((word & low_bits) + low_bits) | word) & ~low_bits;
-      if ((hit & ~seen_[i]) == 0) continue;
-      count += std::popcount(hit & ~seen_[i]);
-      seen_[i] |= hit;
+    for (std::size_t i = 0; i < counters.size(); ++i) {
+      if (counters[i] != 0 && std::exchange(unseen_[i], 0) != 0) ++count;
     }
     edges_ += count;
     worker_.state().device_edges = std::max(worker_.state().device_edges, edges_);
@@ -129,7 +126,7 @@ class Fuzzer {
   Worker worker_;
   PreparedCase& prepared_;
   Mutator mutator_;
-  std::vector<std::uint64_t> seen_;  ///< The top bit of each byte: that counter has been hit.
+  std::vector<std::uint8_t> unseen_;  ///< All ones for each counter that no case has hit.
   std::int64_t edges_ = 0;
 };
 
@@ -139,6 +136,7 @@ Fuzzer* instance = nullptr;
 }  // namespace
 
 void initialize(std::span<char* const> arguments, std::span<std::uint8_t> extra_counters) {
+  recycle_small_blocks();
   try {
     WorkerFlags flags = WorkerFlags::parse(arguments);
     if (flags.device_coverage) flags.settings.counters = extra_counters;

@@ -1,6 +1,6 @@
 #include "fuzz/worker/worker.hpp"
 
-#include "fuzz/draw/size_class.hpp"
+#include "fuzz/draw/discarded.hpp"
 #include "fuzz/finding/unjudged.hpp"
 #include "fuzz/harness/registry.hpp"
 

@@ -1,15 +1,15 @@
 #include "reference/numerics/ball.hpp"
 
+#include "reference/numerics/elements.hpp"
+
 namespace wf::numerics {
-namespace {
 
-double nearest(DType dtype, double value) { return to_double(dtype, to_bits(dtype, value)); }
-
-}  // namespace
+using elements::nearest;
 
 void Arithmetic::set_compute(DType dtype) {
   const FloatLimits limits = float_limits(dtype);
   compute_ = dtype;
+  last_divisor_ = {};
   roundoff_ = limits.unit_roundoff;
   max_ = strict_ ? std::numeric_limits<double>::max() : limits.max;
   // float16 has too little range to spare any.

@@ -91,6 +91,17 @@ class Arithmetic {
     return has_reciprocal && ordinary(result) ? result : unusual_quotient(a, b, result);
   }
 
+  /// With respect to the dividend. A row's elements share their divisor, so the last is kept.
+  [[nodiscard]] Ball slope_of_quotient(Ball divisor) {
+    if (divisor.value == 0 || divisor.value != last_divisor_.value ||
+        divisor.error != last_divisor_.error) {
+      last_divisor_ = divisor;
+      last_slope_ = operand(over({1, 0}, divisor));
+      if (!divisor.finite()) last_slope_ = unknown(last_slope_.value);
+    }
+    return last_slope_;
+  }
+
   [[nodiscard]] Ball minus(Ball a, Ball b) const {
     const double value = a.value - b.value;
     const double moved = a.error + b.error;
@@ -166,6 +177,8 @@ class Arithmetic {
   double min_subnormal_ = 0x1p-149;
   /// Above this, underflow is less than rounding error.
   double safe_ = 0x1p-102;
+  Ball last_divisor_;  ///< Zero, whose sign an equality would miss, stands for none.
+  Ball last_slope_;
 };
 
 inline Sum as_term(Ball x) { return {.value = x.value, .error = x.error, .terms = 1}; }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cctype>
 #include <cmath>
 #include <limits>
@@ -35,29 +34,6 @@ constexpr std::array<std::pair<std::string_view, DType>, 18> names{{
     {"long", int64},
 }};
 
-/// Rounds straight to a 16-bit format: going through float would round twice.
-template <int fraction_bits>
-std::uint64_t encode_short_float(double value) {
-  constexpr int bias = (1 << (14 - fraction_bits)) - 1;
-  constexpr int dropped = 52 - fraction_bits;
-  constexpr std::uint64_t infinity = std::uint64_t{2 * bias + 1} << fraction_bits;
-  const std::uint64_t sign = std::signbit(value) ? 0x8000 : 0;
-  if (std::isnan(value)) return sign | infinity | 1U << (fraction_bits - 1);
-
-  const double magnitude = std::abs(value);
-  const auto bits = std::bit_cast<std::uint64_t>(magnitude);
-  constexpr std::uint64_t least_normal = std::uint64_t{1024 - bias} << 52;
-  if (bits < least_normal) {
-    // The last place of this number is the least subnormal, so adding it does the rounding.
-    constexpr std::uint64_t anchor = least_normal + (std::uint64_t{dropped} << 52);
-    return sign |
-           (std::bit_cast<std::uint64_t>(magnitude + std::bit_cast<double>(anchor)) - anchor);
-  }
-  const std::uint64_t rebiased = bits - (std::uint64_t{1023 - bias} << 52);
-  const std::uint64_t half = (std::uint64_t{1} << (dropped - 1)) - 1 + (rebiased >> dropped & 1);
-  return sign | std::min((rebiased + half) >> dropped, infinity);
-}
-
 std::uint64_t encode_integer(DType dtype, double value) {
   if (std::isnan(value)) return 0;
   const double whole = std::nearbyint(value);
@@ -69,7 +45,7 @@ std::uint64_t encode_integer(DType dtype, double value) {
                               : whole <= static_cast<double>(min)
                                   ? min
                                   : static_cast<std::int64_t>(whole);
-  return static_cast<std::uint64_t>(result) & ~std::uint64_t{0} >> (64 - 8 * size_of(dtype));
+  return static_cast<std::uint64_t>(result) & elements::mask(dtype);
 }
 
 template <class T>
@@ -117,13 +93,8 @@ IntegerLimits integer_limits(DType dtype) {
 double to_double(DType dtype, std::uint64_t bits) { return elements::decode(dtype, bits); }
 
 std::uint64_t to_bits(DType dtype, double value) {
-  switch (dtype) {
-    case float16: return encode_short_float<10>(value);
-    case bfloat16: return encode_short_float<7>(value);
-    case float32: return std::bit_cast<std::uint32_t>(static_cast<float>(value));
-    case float64: return std::bit_cast<std::uint64_t>(value);
-    default: return encode_integer(dtype, value);
-  }
+  return is_floating(dtype) ? elements::encode_floating(dtype, value)
+                            : encode_integer(dtype, value);
 }
 
 }  // namespace wf

@@ -1,10 +1,14 @@
 // Inline conversion of elements, for loops that run once per element of a case.
 #pragma once
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
+#include <type_traits>
 
 #include "warpfuzz/dtype.hpp"
 
@@ -25,6 +29,9 @@ constexpr std::size_t width(DType dtype) {
     default: return 1;
   }
 }
+
+/// All ones in the bits of an element.
+constexpr std::uint64_t mask(DType dtype) { return ~std::uint64_t{0} >> (64 - 8 * width(dtype)); }
 
 template <class Word>
 Word load_word(const std::byte* array, std::int64_t index) {
@@ -90,13 +97,66 @@ inline double decode(DType dtype, std::uint64_t bits) {
   }
 }
 
-inline double load(DType dtype, const std::byte* array, std::int64_t index) {
+[[gnu::always_inline]] inline double load(DType dtype, const std::byte* array, std::int64_t index) {
   switch (dtype) {
     case float16: return decode(float16, load_word<std::uint16_t>(array, index));
     case bfloat16: return decode(bfloat16, load_word<std::uint16_t>(array, index));
     case float32: return load_word<float>(array, index);
     case float64: return load_word<double>(array, index);
     default: return decode(dtype, load_bits(dtype, array, index));
+  }
+}
+
+/// Rounds straight to a 16-bit format: going through float would round twice.
+template <int fraction_bits>
+std::uint64_t encode_short_float(double value) {
+  constexpr int bias = (1 << (14 - fraction_bits)) - 1;
+  constexpr int dropped = 52 - fraction_bits;
+  constexpr std::uint64_t infinity = std::uint64_t{2 * bias + 1} << fraction_bits;
+  const std::uint64_t sign = std::signbit(value) ? 0x8000 : 0;
+  if (std::isnan(value)) return sign | infinity | 1U << (fraction_bits - 1);
+
+  const double magnitude = std::abs(value);
+  const auto bits = std::bit_cast<std::uint64_t>(magnitude);
+  constexpr std::uint64_t least_normal = std::uint64_t{1024 - bias} << 52;
+  if (bits < least_normal) {
+    // The last place of this number is the least subnormal, so adding it does the rounding.
+    constexpr std::uint64_t anchor = least_normal + (std::uint64_t{dropped} << 52);
+    return sign |
+           (std::bit_cast<std::uint64_t>(magnitude + std::bit_cast<double>(anchor)) - anchor);
+  }
+  const std::uint64_t rebiased = bits - (std::uint64_t{1023 - bias} << 52);
+  const std::uint64_t half = (std::uint64_t{1} << (dropped - 1)) - 1 + (rebiased >> dropped & 1);
+  return sign | std::min((rebiased + half) >> dropped, infinity);
+}
+
+inline std::uint64_t encode_floating(DType dtype, double value) {
+  switch (dtype) {
+    case float16: return encode_short_float<10>(value);
+    case bfloat16: return encode_short_float<7>(value);
+    case float32: return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+    default: return std::bit_cast<std::uint64_t>(value);
+  }
+}
+
+/// `value`, rounded to `dtype`.
+inline double nearest(DType dtype, double value) { return decode(dtype, to_bits(dtype, value)); }
+
+inline void fill(DType dtype, std::span<std::byte> array, std::uint64_t bits) {
+  const auto count = static_cast<std::int64_t>(array.size() / width(dtype));
+  for (std::int64_t i = 0; i < count; ++i) store_bits(dtype, array.data(), i, bits);
+}
+
+/// Calls `loop` with the dtype, which for a floating one is a constant: the switches above then
+/// leave the loop.
+template <class Loop>
+[[gnu::always_inline]] inline void with_dtype(DType dtype, Loop loop) {
+  switch (dtype) {
+    case float16: return loop(std::integral_constant<DType, float16>{});
+    case bfloat16: return loop(std::integral_constant<DType, bfloat16>{});
+    case float32: return loop(std::integral_constant<DType, float32>{});
+    case float64: return loop(std::integral_constant<DType, float64>{});
+    default: return loop(dtype);
   }
 }
 

@@ -334,9 +334,8 @@ Input Evaluation::stored(std::string_view output) {
   copy.hold_results(output, result.dtype, result.shape);
   for (std::int64_t i = 0; i < result.size; ++i) {
     const Real& y = result.reals[i];
-    copy.reals[i] = plain_
-                        ? make_real({to_double(result.dtype, to_bits(result.dtype, y.value())), 0})
-                        : detach(store(y, result.dtype));
+    copy.reals[i] = plain_ ? make_real({elements::nearest(result.dtype, y.value()), 0})
+                           : detach(store(y, result.dtype));
   }
   return Input(copy);
 }

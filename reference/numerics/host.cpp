@@ -41,14 +41,19 @@ void require_integers(const HostStorage& tensor) {
 
 std::uint64_t integer_bits(DType dtype, std::int64_t value) {
   if (dtype == boolean) return value != 0;
-  return static_cast<std::uint64_t>(value) & ~std::uint64_t{0} >> (64 - 8 * size_of(dtype));
+  return static_cast<std::uint64_t>(value) & elements::mask(dtype);
 }
 
-inline Real read(const HostStorage& tensor, std::int64_t index) {
+[[gnu::always_inline]] inline double value_in_case(const HostStorage& tensor, std::int64_t index) {
+  return index == tensor.nudged_index ? tensor.nudged_value
+                                      : elements::load(tensor.dtype, tensor.bytes, index);
+}
+
+[[gnu::always_inline]] inline Real read(const HostStorage& tensor, std::int64_t index) {
   if (!tensor.of_the_case) return tensor.reals[index];
   const numerics::Node node = tensor.first_node == 0 ? 0 : tensor.first_node + index;
   return numerics::make_real(
-      numerics::context.arithmetic.element(tensor.value(index), tensor.dtype), node);
+      numerics::context.arithmetic.element(value_in_case(tensor, index), tensor.dtype), node);
 }
 
 }  // namespace
@@ -77,14 +82,13 @@ void HostStorage::hold_results(std::string_view new_name, DType new_dtype, const
   shape = new_shape;
   arrays.clear();
   of_the_case = false;
-  reals.resize(size);
+  if (std::ssize(reals) < size) reals.resize(size);
   std::memset(static_cast<void*>(reals.data()), 0, size * sizeof(Real));
   states.assign(size, State::unset);
 }
 
 double HostStorage::value(std::int64_t index) const {
-  if (!of_the_case) return reals[index].value();
-  return index == nudged_index ? nudged_value : elements::load(dtype, bytes, index);
+  return of_the_case ? value_in_case(*this, index) : reals[index].value();
 }
 
 const std::string& HostTensor::name() const { return storage_->name; }
@@ -154,7 +158,7 @@ Real& Output::operator[](std::int64_t index) const {
 }
 
 void Output::fill(const Real& value) const {
-  std::ranges::fill(storage_->reals, value);
+  std::fill_n(storage_->reals.begin(), storage_->size, value);
   std::ranges::fill(storage_->states, State::computed);
 }
 

@@ -109,8 +109,7 @@ Real operator/(const Real& a, const Real& b) {
   const Ball y = arithmetic.over(operand_of(a), divisor);
   if (!taped(a) && !taped(b)) return make_real(y);
 
-  Ball reciprocal = arithmetic.operand(arithmetic.over(one, divisor));
-  if (!divisor.finite()) reciprocal = unknown(reciprocal.value);
+  const Ball reciprocal = context.arithmetic.slope_of_quotient(divisor);
   const Ball slope_b = taped(b) ? -arithmetic.times(arithmetic.operand(y), reciprocal) : Ball{};
   return step(a, b, y, reciprocal, slope_b);
 }

@@ -42,7 +42,7 @@ struct HostStorage {
   double nudged_value = 0;
 
   // Results.
-  std::vector<Real> reals;
+  std::vector<Real> reals;  ///< May be longer than `size`.
   std::vector<State> states;
   std::vector<std::uint64_t> bits;  ///< Sized on first use.
 };

@@ -59,9 +59,9 @@ void Tape::grow() {
 }
 
 void Tape::clear_gradients() {
-  const std::size_t nodes = first_step_ + count_;
-  if (adjoints_.size() < nodes) adjoints_.resize(nodes);
-  std::memset(static_cast<void*>(adjoints_.data()), 0, nodes * sizeof(Adjoint));
+  std::memset(static_cast<void*>(adjoints_.data()), 0, used_adjoints_ * sizeof(Adjoint));
+  used_adjoints_ = first_step_ + count_;
+  if (adjoints_.size() < used_adjoints_) adjoints_.resize(used_adjoints_);
 }
 
 void Tape::seed(const Arithmetic& arithmetic, Node node, Ball gradient) {
@@ -73,16 +73,19 @@ void Tape::propagate(const Arithmetic& arithmetic) {
   const Step* const steps = steps_.data();
   Adjoint* const adjoints = adjoints_.data();
   for (Node i = count_; i-- > 0;) {
-    const Adjoint& adjoint = adjoints[first_step_ + i];
+    Adjoint& adjoint = adjoints[first_step_ + i];
     if (adjoint.sum.terms == 0) continue;
     const Flow from{arithmetic.operand(arithmetic.close(adjoint.sum, arithmetic.sum_lane_bits)),
                     adjoint.growth, adjoint.may_be_nan()};
+    // While it is in the cache.
+    adjoint = {};
     const Step& step = steps[i];
     if (step.a != 0)
       accumulate(arithmetic, adjoints[step.a], through(arithmetic, from, step.slope_a));
     if (step.b != 0)
       accumulate(arithmetic, adjoints[step.b], through(arithmetic, from, step.slope_b));
   }
+  used_adjoints_ = first_step_;
 }
 
 }  // namespace wf::numerics

@@ -47,7 +47,8 @@ class Tape {
   void clear_gradients();
   void seed(const Arithmetic& arithmetic, Node node, Ball gradient);
   void propagate(const Arithmetic& arithmetic);
-  [[nodiscard]] Gradient gradient(const Arithmetic& arithmetic, Node input) const {
+  [[nodiscard, gnu::always_inline]] Gradient gradient(const Arithmetic& arithmetic,
+                                                      Node input) const {
     const Adjoint& adjoint = adjoints_[input];
     Ball ball = arithmetic.close(adjoint.sum, arithmetic.gradient_lane_bits);
     if (!ball.exact()) ball.error += arithmetic.underflow_step() * adjoint.growth;
@@ -69,6 +70,7 @@ class Tape {
   Node capacity_ = 0;
   std::vector<Step> steps_;
   std::vector<Adjoint> adjoints_;  ///< By node.
+  std::size_t used_adjoints_ = 0;  ///< All after these are zero.
 };
 
 }  // namespace wf::numerics

@@ -2,7 +2,7 @@
 
 #include "fuzz/case/case_file.hpp"
 #include "fuzz/case/edges.hpp"
-#include "fuzz/draw/size_class.hpp"
+#include "fuzz/draw/discarded.hpp"
 #include "tests/draw/random_choices.hpp"
 #include "warpfuzz/operators.hpp"
 

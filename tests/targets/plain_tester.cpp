@@ -9,7 +9,7 @@
 #include <cmath>
 #include <random>
 
-#include "fuzz/draw/size_class.hpp"
+#include "fuzz/draw/discarded.hpp"
 #include "fuzz/harness/registry.hpp"
 #include "fuzz/harness/runner.hpp"
 #include "fuzz/harness/staged_case.hpp"
