@@ -11,7 +11,7 @@ using addresses::Window;
 
 std::string name_of(const Target& target) {
   if (target.region->kind != MemoryKind::local) return target.region->describe();
-  return fmt::format("the function's local arrays ({} bytes)", target.size);
+  return fmt::format("a local array ({} bytes)", target.size);
 }
 
 std::string stray_address(std::uint64_t address) {

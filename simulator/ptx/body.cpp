@@ -7,6 +7,7 @@
 #include "simulator/ptx/constant.hpp"
 #include "simulator/ptx/lexer.hpp"
 #include "simulator/ptx/limits.hpp"
+#include "simulator/ptx/local_depot.hpp"
 #include "simulator/ptx/module.hpp"
 #include "simulator/ptx/scopes.hpp"
 #include "simulator/ptx/variable.hpp"
@@ -343,7 +344,9 @@ class BodyParser {
 }  // namespace
 
 Body parse_body(const Module& module, const Function& function) {
-  return BodyParser(module, function).parse();
+  Body body = BodyParser(module, function).parse();
+  split_local_depot(body);
+  return body;
 }
 
 }  // namespace wf::sim::ptx

@@ -76,6 +76,7 @@ class ModuleParser {
     if (lexer_.at(".entry") || lexer_.at(".func")) return parse_function(linkage);
     const std::optional<Space> space = space_declared_by(lexer_.peek().text);
     if (!space || space == Space::param) lexer_.fail_expecting("a function or a variable");
+    if (space == Space::local) lexer_.fail(".local outside a function is not supported");
     lexer_.take();
     parse_variables(*space, linkage);
   }
