@@ -1,12 +1,40 @@
 // wmma.load and wmma.store: a fragment to and from a matrix in memory.
+#include <fmt/core.h>
+
 #include <utility>
 
+#include "simulator/exec/builder.hpp"
+#include "simulator/exec/grid.hpp"
 #include "simulator/exec/instructions/fragment.hpp"
 #include "simulator/exec/instructions/matrix_multiply.hpp"
 #include "simulator/exec/instructions/move.hpp"
 
 namespace wf::sim {
 namespace {
+
+struct Alignment {
+  std::int64_t offset = 0;
+  unsigned element_bits = 0;
+};
+
+/// The sources are the address's base and the stride. The manuals ask for 32 bytes of the address,
+/// but working code such as NVIDIA's 8-bit samples has only the 16 that they ask of the stride.
+void check_alignment(Registers& registers, const Op& op, LaneMask lanes) {
+  constexpr unsigned required = 16;
+  Warp& warp = warp_of(registers);
+  const auto [offset, element_bits] = op.state<Alignment>();
+  const unsigned lane = first_lane(lanes);
+  const u64 address = warp.bits(op.source(0), lane) + offset;
+  const u64 stride = warp.bits(op.source(1), lane);
+  if (address % required == 0 && stride * element_bits % (8 * required) == 0) return;
+  const std::string what =
+      address % required != 0
+          ? fmt::format("a wmma matrix starts at an address that is aligned to only {}",
+                        address & -address)
+          : fmt::format("a wmma stride of {} elements is not a multiple of {} bytes", stride,
+                        required);
+  warp.grid->findings.raise(warp.fault(FaultKind::misaligned, op, lane, what));
+}
 
 /// A fragment's place in memory. A register whose elements are adjacent there takes one access, and
 /// any other takes one for each element.
@@ -21,6 +49,8 @@ class StoredMatrix {
     stride_ =
         d.operand_count() == 3 ? d.source(2, Type::u32) : d.constant(packed_stride, Type::u32);
     if (piece_width() < 8) d.reject();
+    d.builder().push_own(Flow::plain, check_alignment, {}, {origin_.base, stride_},
+                         Alignment{origin_.offset, width_of(fragment_.element())});
   }
 
   [[nodiscard]] const Fragment& fragment() const { return fragment_; }

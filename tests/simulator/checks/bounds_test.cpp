@@ -48,6 +48,35 @@ TEST(Bounds, LocalArraysAndParametersEnd) {
   expect_twins(out_of_bounds, "mov.u64 %rd0, fresh; ld.param.u32 %r0, [%rd0+<<8||4>>]; // fault");
 }
 
+const std::string depot = R"(.func local_arrays() {
+  .local .align 16 .b8 __local_depot0[48]; .reg .b64 %SP, %SPL, a; .reg .b32 r;
+  mov.u64 %SPL, __local_depot0; cvta.local.u64 %SP, %SPL;
+  add.u64 a, %SP, 0; add.u64 a, %SPL, 20;)";
+
+/// Runs `statements` in a function that has local arrays at bytes 0 and 20 of its depot.
+std::optional<Fault> run_with_depot(const std::string& statements) {
+  return Rig("call local_arrays;", {.module = depot + statements + "}"}).run();
+}
+
+TEST(Bounds, OneLocalArrayDoesNotRunIntoTheNext) {
+  EXPECT_FALSE(run_with_depot("add.u64 a, %SP, 0; st.u32 [a+16], 1;"));
+  const auto fault = run_with_depot("add.u64 a, %SP, 0; st.u32 [a+20], 1;");
+  ASSERT_TRUE(fault);
+  EXPECT_EQ(fault->kind, out_of_bounds);
+}
+
+TEST(Bounds, LocalArraysKeepTheirBytesAndAlignment) {
+  EXPECT_FALSE(run_with_depot(R"(.reg .pred p;
+      st.v4.u32 [%SP+32], {1, 2, 3, 4}; ld.local.u32 r, [a+16]; setp.ne.u32 p, r, 2; @p trap;)"));
+  const auto fault = run_with_depot("st.local.u64 [a], 1;");
+  ASSERT_TRUE(fault);
+  EXPECT_EQ(fault->kind, FaultKind::misaligned);
+}
+
+TEST(Bounds, ADepotThatIsUsedInAnotherWayStaysWhole) {
+  EXPECT_FALSE(run_with_depot("mov.u64 a, %SP; st.u32 [a+20], 1;"));
+}
+
 TEST(Bounds, NullAndReadOnlyMemoryAreOut) {
   EXPECT_THAT(
       expect_twins(out_of_bounds, "mov.u64 %rd0, <<0||%in>>; ld.u32 %r0, [%rd0+8]; // fault"),
@@ -66,6 +95,13 @@ TEST(Alignment, AnAccessIsAlignedToItsWholeSize) {
   expect_twins(FaultKind::misaligned, R"(
       mad.lo.u32 %r0, %t, <<6||8>>, tile;
       st.shared.u32 [%r0], 1; // fault)");
+}
+
+TEST(Alignment, AWmmaMatrixAndItsStrideAreAlignedTo16Bytes) {
+  const std::string load =
+      "wmma.load.c.sync.aligned.row.m16n16k16.f32 {%r0, %r1, %r2, %r3, %r4, %r5, %r6, %r7}, ";
+  expect_twins(FaultKind::misaligned, load + "[%in+<<8||16>>], 16; // fault");
+  expect_twins(FaultKind::misaligned, load + "[%in], <<17||20>>; // fault");
 }
 
 }  // namespace

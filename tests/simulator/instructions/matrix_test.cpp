@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <cstdlib>
 
 #include "tests/simulator/instructions/probe.hpp"
 
@@ -20,7 +21,19 @@ int c_at(unsigned row, unsigned column) { return static_cast<int>(row * 8 + colu
 Word f16(int value) { return std::bit_cast<std::uint16_t>(static_cast<_Float16>(value)); }
 Word f32(int value) { return std::bit_cast<Word>(static_cast<float>(value)); }
 Word bf16(int value) { return f32(value) >> 16; }
+Word e5m2(int value) { return f16(value) >> 8; }
+Word e4m3(int value) {
+  // Its exponent's bias is 8 less than f16's.
+  const Word magnitude = value == 0 ? 0 : (f16(std::abs(value)) - (8 << 10)) >> 7;
+  return (value < 0 ? 0x80 : 0) | magnitude;
+}
 Word integer(int value) { return value; }
+
+template <int mask = -1>
+int times(int a, int b) {
+  return (a & mask) * (b & mask);
+}
+int differ(int a, int b) { return (a ^ b) & 1; }
 
 /// One m16n8 product with four A and two B registers, and so `k` = 8 elements a register.
 struct Product {
@@ -28,6 +41,8 @@ struct Product {
   unsigned k;
   Word (*multiplicand)(int);
   Word (*accumulator)(int);
+  /// What two elements add to the sum, once the type has cut them to its bits.
+  int (*term)(int, int) = times<>;
 };
 
 /// For each lane: A's 4 registers, B's 2 and C's 4.
@@ -74,14 +89,20 @@ TEST(Mma, MultipliesEachElementType) {
   for (const Product& product : {half_product,
                                  {"f32.bf16.bf16.f32", 16, bf16, f32},
                                  {"f32.tf32.tf32.f32", 8, f32, f32},
+                                 {"f32.e4m3.e4m3.f32", 32, e4m3, f32},
+                                 {"f32.e5m2.e5m2.f32", 32, e5m2, f32},
                                  {"s32.s8.s8.s32", 32, integer, integer},
-                                 {"s32.s4.s4.s32", 64, integer, integer}}) {
+                                 {"s32.s4.s4.s32", 64, integer, integer},
+                                 {"s32.u8.u8.s32", 32, integer, integer, times<0xFF>},
+                                 {"s32.u4.u4.s32", 64, integer, integer, times<0xF>},
+                                 {"s32.b1.b1.s32.and.popc", 256, integer, integer, times<1>},
+                                 {"s32.b1.b1.s32.xor.popc", 256, integer, integer, differ}}) {
     std::vector<Word> expected;
     for (unsigned i = 0; i < 128; ++i) {
       const unsigned row = i / 16 + (i % 4 >= 2 ? 8 : 0);
       const unsigned column = i / 4 % 4 * 2 + i % 2;
       int sum = c_at(row, column);
-      for (unsigned k = 0; k < product.k; ++k) sum += a_at(row, k) * b_at(k, column);
+      for (unsigned k = 0; k < product.k; ++k) sum += product.term(a_at(row, k), b_at(k, column));
       expected.push_back(product.accumulator(sum));
     }
     const WarpRun run = run_mma(product);
