@@ -144,7 +144,9 @@ void Transaction::record(const Location& location, const std::byte* stored) {
                       {region, location.offset, access_.bytes(),
                        event_ + static_cast<Record>(location.lane), stored, access_.wants_data});
   }
-  if (grid_.footprint.is_wanted() && region.is_global()) {
+  // The host may set a flag that a running kernel watches.
+  const bool watches_host = access_.kind == AccessKind::strong_load && region.is_host_visible();
+  if (grid_.footprint.is_wanted() && region.is_global() && !watches_host) {
     grid_.footprint.add(region, how_of(access_.kind), location.offset, access_.bytes());
   }
 }

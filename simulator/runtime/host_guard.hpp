@@ -1,5 +1,5 @@
-// The host's side of the `stream` check: host code touches pinned or managed memory that work it
-// has not waited for writes, as when a cudaDeviceSynchronize is forgotten.
+// Pinned and managed bytes that host code must not touch: those that work it has not waited for
+// writes, as when a cudaDeviceSynchronize is forgotten, and those just outside an allocation.
 //
 // Only AddressSanitizer sees host accesses. So between runtime calls those bytes are poisoned, and
 // its report of one becomes our fault. Without it, nothing is guarded.
@@ -9,20 +9,35 @@
 #include <vector>
 
 #include "simulator/checks/stream_order.hpp"
+#include "simulator/memory/memory.hpp"
 
 namespace wf::sim {
 
+/// Host-visible bytes that a piece of work uses.
+struct PendingRange {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  StreamOrder::StreamId stream = StreamOrder::legacy;
+  std::uint64_t time = 0;
+  StreamOrder::Work work;
+
+  [[nodiscard]] bool covers(const PendingRange& other) const {
+    return begin <= other.begin && other.end <= end;
+  }
+  [[nodiscard]] bool is_done(const StreamOrder& order) const {
+    return order.host_waited(stream, time);
+  }
+};
+
+struct HostAccess {
+  std::uint64_t address = 0;
+  bool is_store = false;
+  const void* code = nullptr;  ///< An address in the host code that made it.
+};
+
 class HostGuard {
  public:
-  struct Write {
-    std::uint64_t begin = 0;
-    std::uint64_t end = 0;
-    StreamOrder::StreamId stream = StreamOrder::legacy;
-    std::uint64_t time = 0;
-    StreamOrder::Work work;
-  };
-
-  /// Lets the simulator at the bytes for as long as it lives.
+  /// Lets the simulator at the pending writes for as long as it lives.
   class Lifted {
    public:
     explicit Lifted(HostGuard& guard) : guard_(guard) { guard_.lift(); }
@@ -32,20 +47,23 @@ class HostGuard {
     HostGuard& guard_;
   };
 
-  /// Told of the access and of where it returns to. The program ends after it in any case.
-  using Handler = void (*)(const Write& write, std::uint64_t address, bool is_store,
-                           const void* access);
+  /// Told of every access that AddressSanitizer reports, and of the pending write, if any, that it
+  /// touches. The program ends after it in any case.
+  using Handler = void (*)(const HostAccess& access, const StreamOrder::Work* writer);
 
   explicit HostGuard(const StreamOrder& order) : order_(order) {}
 
   /// There is one enabled guard in a process.
   void enable(Handler handler);
   void disable() { handler_ = nullptr; }
-  [[nodiscard]] bool is_enabled() const { return handler_ != nullptr; }
 
   // These two need the guard lifted.
-  void add(const Write& write);
-  void clear() { writes_.clear(); }
+  void add_write(const PendingRange& write);
+  void clear_writes() { writes_.clear(); }
+
+  // These two do nothing for other than pinned and managed allocations.
+  void add_margins(const Allocation& allocation) const;
+  static void remove_margins(const Allocation& allocation);
 
  private:
   void lift();
@@ -54,7 +72,7 @@ class HostGuard {
 
   const StreamOrder& order_;
   Handler handler_ = nullptr;
-  std::vector<Write> writes_;
+  std::vector<PendingRange> writes_;
 };
 
 }  // namespace wf::sim

@@ -1,6 +1,5 @@
+// The lines of host code that reports name.
 #pragma once
-
-#include <string>
 
 #include "simulator/exec/places.hpp"
 #include "warpfuzz/simulator.hpp"

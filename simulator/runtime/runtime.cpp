@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "simulator/runtime/faults.hpp"
 #include "simulator/runtime/host_place.hpp"
-#include "simulator/runtime/stream_faults.hpp"
 
 namespace wf::sim {
 namespace {
@@ -25,10 +25,15 @@ cudaError_t error_for(FaultKind kind) {
   }
 }
 
-void report_host_access(const HostGuard::Write& write, std::uint64_t address, bool is_store,
-                        const void* access) {
-  const Allocation* allocation = Runtime::instance().machine.memory().find(address);
-  Standalone::fail(unordered_host_access(access, is_store, address, write.work, *allocation));
+void report_host_access(const HostAccess& access, const StreamOrder::Work* writer) {
+  const Allocation* allocation = Runtime::instance().machine.memory().find(access.address);
+  if (!allocation || !allocation->is_host_visible()) return;
+  if (writer) Standalone::fail(unordered_host_access(access, *writer, *allocation));
+  if (!allocation->contains(access.address, 1)) Standalone::fail(host_overrun(access, *allocation));
+}
+
+bool suppresses(const Settings& settings, FaultKind kind) {
+  return std::ranges::count(settings.suppressions, kind, &Suppression::kind) != 0;
 }
 
 }  // namespace
@@ -53,8 +58,9 @@ void Runtime::configure(const Settings& settings) {
   if (standalone_) machine.tune({});
   standalone_.reset();
   const HostGuard::Lifted lifted(host_guard);
-  host_guard.clear();
+  host_guard.clear_writes();
   host_guard.disable();
+  pending_reads_.clear();
 }
 
 void Runtime::begin_case(std::uint64_t schedule_seed) {
@@ -65,15 +71,22 @@ void Runtime::begin_case(std::uint64_t schedule_seed) {
   last_error = kernel_error_ = sticky_error_ = cudaSuccess;
 }
 
+void Runtime::begin_call() {
+  if (!started_) start();
+  while (const auto change = pending_reads_.take_change()) {
+    report(unordered_host_change(*change, call.name, calling_place(call.return_address),
+                                 *machine.memory().find(change->address)));
+  }
+}
+
 void Runtime::start() {
-  if (started_) return;
   try {
     const Settings settings = Standalone::settings();
     apply(settings);
+    host_guard.enable(report_host_access);
     // The program cannot go on after a guarded access, so none could be suppressed.
-    if (std::ranges::count(settings.suppressions, FaultKind::stream, &Suppression::kind) == 0) {
-      host_guard.enable(report_host_access);
-    }
+    guards_writes_ = !suppresses(settings, FaultKind::stream);
+    guards_margins_ = !suppresses(settings, FaultKind::out_of_bounds);
   } catch (const std::invalid_argument& problem) {
     Standalone::refuse(problem.what());
   }
@@ -84,13 +97,23 @@ void Runtime::start() {
 void Runtime::reset_device() {
   streams.order.host_waits_for_all();
   streams.destroy_all();
-  Memory& memory = machine.memory();
-  for (const Allocation* allocation : memory.live()) {
-    if (!registry.is_variable(*allocation)) memory.free(*allocation);
+  for (const Allocation* allocation : machine.memory().live()) {
+    if (!registry.is_variable(*allocation)) free(*allocation);
   }
   registry.reset();
   limits.clear();
   last_error = kernel_error_ = sticky_error_ = cudaSuccess;
+}
+
+const Allocation* Runtime::allocate(std::size_t bytes, MemoryKind kind) {
+  const Allocation* allocation = machine.memory().allocate(bytes, kind);
+  if (allocation && guards_margins_) host_guard.add_margins(*allocation);
+  return allocation;
+}
+
+void Runtime::free(const Allocation& allocation) {
+  HostGuard::remove_margins(allocation);
+  machine.memory().free(allocation);
 }
 
 void Runtime::deliver() {
@@ -138,7 +161,7 @@ void Runtime::submit(const Stream& stream, std::string_view name,
     const Allocation* allocation = machine.memory().find(conflict.later.begin);
     if (allocation && !machine.fault()) report(unordered_work(work, conflict, *allocation));
   }
-  if (host_guard.is_enabled()) guard_host(stream, work, ranges);
+  if (standalone_) guard_host(stream, work, ranges);
 }
 
 void Runtime::guard_host(const Stream& stream, const StreamOrder::Work& work,
@@ -146,9 +169,19 @@ void Runtime::guard_host(const Stream& stream, const StreamOrder::Work& work,
   const std::uint64_t time = streams.order.mark(stream.id)[stream.id];
   for (const auto& [begin, end, use] : ranges) {
     if (Memory::is_device_address(begin)) continue;
-    // An atomic or volatile word may be a flag, which tells a polling host that the rest is ready.
-    if (use == StreamOrder::Use::atomic) return host_guard.clear();
-    if (use == StreamOrder::Use::write) host_guard.add({begin, end, stream.id, time, work});
+    const PendingRange pending{begin, end, stream.id, time, work};
+    switch (use) {
+      case StreamOrder::Use::read: pending_reads_.add(pending); break;
+      case StreamOrder::Use::write:
+        pending_reads_.forget(begin, end);
+        if (guards_writes_) host_guard.add_write(pending);
+        break;
+      case StreamOrder::Use::atomic:
+        // An atomic or volatile word may be a flag, which tells a polling host that the rest is
+        // done.
+        pending_reads_.clear();
+        return host_guard.clear_writes();
+    }
   }
 }
 

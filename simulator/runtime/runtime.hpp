@@ -15,6 +15,7 @@
 #include "simulator/runtime/api_error.hpp"
 #include "simulator/runtime/device_model.hpp"
 #include "simulator/runtime/host_guard.hpp"
+#include "simulator/runtime/pending_reads.hpp"
 #include "simulator/runtime/registry.hpp"
 #include "simulator/runtime/standalone.hpp"
 #include "simulator/runtime/streams.hpp"
@@ -51,10 +52,14 @@ class Runtime {
   void configure(const Settings& settings);
   void begin_case(std::uint64_t schedule_seed);
   [[nodiscard]] bool is_standalone() const { return standalone_.has_value(); }
-  /// Reads the environment's settings, unless a harness or an earlier call came first.
-  void start();
+  /// Starts the runtime if need be, and checks what host code has done since the last call.
+  void begin_call();
   /// cudaDeviceReset. A recorded fault stays.
   void reset_device();
+
+  /// As in `Memory`, with the guard against host code that strays.
+  const Allocation* allocate(std::size_t bytes, MemoryKind kind);
+  void free(const Allocation& allocation);
 
   /// Records a fault of the current call, which gives its place unless it has one.
   void report(Fault fault);
@@ -78,6 +83,8 @@ class Runtime {
 
  private:
   void apply(const Settings& settings);
+  /// Takes the settings from the environment, as no harness has given any.
+  void start();
   void guard_host(const Stream& stream, const StreamOrder::Work& work,
                   std::span<const StreamOrder::Range> ranges);
   /// Tells the harness of a new fault. Without one, passes on notes and ends the program at a
@@ -89,6 +96,9 @@ class Runtime {
   std::function<void(const Fault&)> on_fault_;
   bool fault_delivered_ = false;
   std::optional<Standalone> standalone_;
+  PendingReads pending_reads_{streams.order};
+  bool guards_writes_ = false;
+  bool guards_margins_ = false;
   cudaError_t kernel_error_ = cudaSuccess;
   cudaError_t sticky_error_ = cudaSuccess;
 };
@@ -108,7 +118,7 @@ template <AfterFailure after_failure = AfterFailure::refuse, class Body>
   const HostGuard::Lifted lifted(runtime.host_guard);
   runtime.call = {name, __builtin_return_address(0)};
   try {
-    runtime.start();
+    runtime.begin_call();
     if (after_failure == AfterFailure::proceed || runtime.sticky_error() == cudaSuccess) {
       body(runtime);
     }

@@ -88,6 +88,14 @@ void submit(Runtime& runtime, const Stream& stream, std::initializer_list<const 
   runtime.submit(stream, runtime.call.name, runtime.ranges);
 }
 
+/// Even a synchronous call does not wait for a copy within the device. Even an asynchronous one
+/// waits for a copy into pageable memory, or within the host.
+bool host_waits(const End& target, const End& source, Queue queue) {
+  if (queue.synchronous) return !target.is_on_device() || !source.is_on_device();
+  return target.is_pageable() ||
+         (target.is_pinned() && (source.is_pinned() || source.is_pageable()));
+}
+
 /// A harness judges undefined results itself, as it knows which bytes are outputs.
 void check_result(Runtime& runtime, std::uint64_t address, std::size_t bytes) {
   if (!runtime.is_standalone()) return;
@@ -136,10 +144,7 @@ void copy(Runtime& runtime, Rows to, Rows from, cudaExtent size, cudaMemcpyKind 
   for (std::size_t row = 0; row < target.row_count(); ++row) {
     copy_row(runtime, target, source, row, size.width);
   }
-  // Even a synchronous call does not wait for a copy within the device, and even an asynchronous
-  // one waits for a copy into pageable memory.
-  const bool within_device = target.is_on_device() && source.is_on_device();
-  if (queue.synchronous ? !within_device : target.is_pageable()) runtime.wait_for(stream);
+  if (host_waits(target, source, queue)) runtime.wait_for(stream);
 }
 
 void fill(Runtime& runtime, Rows to, int value, cudaExtent size, Queue queue) {

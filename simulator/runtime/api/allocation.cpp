@@ -25,7 +25,7 @@ void allocate(Runtime& runtime, void** pointer, std::size_t bytes, MemoryKind ki
   if (bytes == 0) return;
   // A harness's giant strides span more than any device has, and touch next to none of it.
   require(!runtime.is_standalone() || bytes <= free_bytes(runtime), cudaErrorMemoryAllocation);
-  const Allocation* allocation = runtime.machine.memory().allocate(bytes, kind);
+  const Allocation* allocation = runtime.allocate(bytes, kind);
   require(allocation != nullptr, cudaErrorMemoryAllocation);
   *pointer = pointer_to(allocation->address);
 }
@@ -59,7 +59,7 @@ const Allocation& starting_at(Runtime& runtime, const void* pointer,
 
 void wait_and_free(Runtime& runtime, const Allocation& allocation) {
   runtime.wait_for_all();
-  runtime.machine.memory().free(allocation);
+  runtime.free(allocation);
 }
 
 /// In a stream, allocating and freeing count as writing every byte.
@@ -134,7 +134,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
     const Allocation& allocation = starting_at(runtime, pointer, {MemoryKind::device});
     claim(runtime, stream, pointer, allocation.size);
     runtime.streams.order.forget(allocation.address, allocation.address + allocation.size);
-    runtime.machine.memory().free(allocation);
+    runtime.free(allocation);
   });
 }
 

@@ -19,6 +19,10 @@ std::size_t default_limit(cudaLimit limit) {
   }
 }
 
+std::size_t& limit_of(Runtime& runtime, cudaLimit limit) {
+  return runtime.limits.try_emplace(limit, default_limit(limit)).first->second;
+}
+
 }  // namespace
 
 extern "C" {
@@ -93,16 +97,11 @@ cudaError_t cudaDeviceCanAccessPeer(int* can_access, int device, int peer) {
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, std::size_t value) {
-  return api([&](Runtime& runtime) {
-    default_limit(limit);
-    runtime.limits[limit] = value;
-  });
+  return api([&](Runtime& runtime) { limit_of(runtime, limit) = value; });
 }
 
 cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit limit) {
-  return api([&](Runtime& runtime) {
-    required(value) = runtime.limits.try_emplace(limit, default_limit(limit)).first->second;
-  });
+  return api([&](Runtime& runtime) { required(value) = limit_of(runtime, limit); });
 }
 
 // Caches are not modelled, and the manual lets a device ignore these preferences.

@@ -104,6 +104,18 @@ TEST_F(Streams, MemsetAndCopyWithinTheDeviceDoNotWait) {
   EXPECT_FALSE(unordered(nullptr, a, copy(&word)));
 }
 
+TEST_F(Streams, AsyncCopyWithinTheHostWaits) {
+  int* pinned = nullptr;
+  ok(cudaMallocHost(&pinned, 8));
+  const int word = 0;
+  const auto copy = [&](const int* from) {
+    return [=, this] { ok(cudaMemcpyAsync(pinned, from, 4, cudaMemcpyDefault, a)); };
+  };
+  EXPECT_FALSE(unordered(a, b, copy(&word)));
+  EXPECT_FALSE(unordered(a, b, copy(pinned + 1)));
+  EXPECT_TRUE(unordered(a, b, copy(data)));
+}
+
 TEST_F(Streams, DestroyingAStreamDoesNotWait) {
   EXPECT_TRUE(unordered(a, b, [&] { ok(cudaStreamDestroy(a)), make_stream(); }));
   EXPECT_EQ(cudaStreamSynchronize(a), cudaErrorInvalidResourceHandle);
