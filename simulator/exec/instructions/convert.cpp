@@ -37,12 +37,6 @@ FloatFormat format_of(const Decoder& d, Type type) {
 
 bool is_pair(Type type) { return is_packed_half(type) || type >= Type::e4m3x2; }
 
-Rounding take_required_rounding(Decoder& d) {
-  const std::optional<Rounding> rounding = take_rounding(d);
-  if (!rounding) d.reject("it needs a rounding mode");
-  return *rounding;
-}
-
 /// Emits a function from bits to bits, for slots of any width.
 template <typename Function>
 void map_bits(Decoder& d, Function function, Slot dest, Slot source) {

@@ -67,9 +67,7 @@ void emit_basic(Decoder& d, Type type, Operation operation) {
 /// The correctly rounded result is within the bounds of `approximation`, a form of f32 only.
 Rounding take_rounding_or(Decoder& d, Type type, std::string_view approximation) {
   if (type == Type::f32 && d.take(approximation)) return Rounding::nearest;
-  const std::optional<Rounding> rounding = take_rounding(d);
-  if (!rounding) d.reject("it needs a rounding mode");
-  return *rounding;
+  return take_required_rounding(d);
 }
 
 void decode_div(Decoder& d, Type type) {

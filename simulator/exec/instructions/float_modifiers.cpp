@@ -47,6 +47,12 @@ std::optional<Rounding> take_rounding(Decoder& d) {
   return mode ? std::optional(static_cast<Rounding>(*mode)) : std::nullopt;
 }
 
+Rounding take_required_rounding(Decoder& d) {
+  const std::optional<Rounding> rounding = take_rounding(d);
+  if (!rounding) d.reject("it needs a rounding mode");
+  return *rounding;
+}
+
 HostRounding::HostRounding(Rounding rounding) {
   constexpr std::array modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
   std::fesetround(modes.at(static_cast<std::size_t>(rounding)));

@@ -50,6 +50,8 @@ struct Extremum {
 
 /// Takes `.rn`, `.rz`, `.rm` or `.rp`.
 std::optional<Rounding> take_rounding(Decoder& d);
+/// Rejects the instruction if it has none.
+Rounding take_required_rounding(Decoder& d);
 
 /// Makes the host's arithmetic round in one direction, for as long as it lives.
 class HostRounding {

@@ -110,10 +110,7 @@ WARPFUZZ_VECTOR_CODE void run_shuffle(Registers& registers, const Op& op, LaneMa
 void decode_shfl(Decoder& d) {
   const auto mode = d.take_one_of({"up", "down", "bfly", "idx"});
   if (!mode || !d.take("sync") || d.take_type() != Type::b32) d.reject();
-  const ptx::Operand& result = d.operand(0);
-  const bool has_predicate = result.kind == ptx::Operand::Kind::pair;
-  std::vector<Slot> dests{d.dest(has_predicate ? result.elements[0] : result, Type::b32)};
-  if (has_predicate) dests.push_back(d.dest(result.elements[1], Type::pred));
+  const std::vector<Slot> dests = word_and_predicate(d);
   constexpr std::array<Handler, 4> handlers{run_shuffle<Mode::up>, run_shuffle<Mode::down>,
                                             run_shuffle<Mode::butterfly>, run_shuffle<Mode::index>};
   d.builder().push_own(Flow::control, d.uses_vector_code() ? handlers[*mode] : run_collective,

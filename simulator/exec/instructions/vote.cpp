@@ -88,10 +88,7 @@ void decode_match(Decoder& d) {
   const auto mode = d.take_one_of({"any", "all"});
   const Type type = d.take_type();
   if (!mode || !d.take("sync") || (type != Type::b32 && type != Type::b64)) d.reject();
-  const ptx::Operand& result = d.operand(0);
-  const bool has_predicate = result.kind == ptx::Operand::Kind::pair;
-  std::vector<Slot> dests{d.dest(has_predicate ? result.elements[0] : result, Type::b32)};
-  if (has_predicate) dests.push_back(d.dest(result.elements[1], Type::pred));
+  const std::vector<Slot> dests = word_and_predicate(d);
   d.builder().push_own(Flow::control, run_collective, dests,
                        {d.source(2, Type::b32), d.source(1, type)},
                        Collective{match, static_cast<std::uint8_t>(*mode)});

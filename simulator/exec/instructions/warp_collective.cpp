@@ -104,6 +104,12 @@ void Party::set(unsigned index, unsigned lane, std::uint64_t bits, Undefined und
   if (undefined || frame->undefined.any()) warp.spoil(*frame, op->dest(index), lane, undefined);
 }
 
+std::vector<Slot> word_and_predicate(Decoder& d) {
+  const ptx::Operand& result = d.operand(0);
+  if (result.kind != ptx::Operand::Kind::pair) return {d.dest(result, ptx::Type::b32)};
+  return {d.dest(result.elements[0], ptx::Type::b32), d.dest(result.elements[1], ptx::Type::pred)};
+}
+
 LaneMask member_mask(const Warp& warp, const Path& path, unsigned lane) {
   return warp.view(*path.frame).get<LaneMask>(path.op().source(0), lane);
 }

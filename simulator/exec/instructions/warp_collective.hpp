@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
+#include "simulator/exec/decoder.hpp"
 #include "simulator/exec/warp.hpp"
 
 namespace wf::sim {
@@ -49,6 +51,9 @@ struct Collective {
 
   bool operator==(const Collective&) const = default;
 };
+
+/// The destinations `d` or `d|p` of a shuffle or match.
+std::vector<Slot> word_and_predicate(Decoder& d);
 
 /// The handler that works for any lanes and masks.
 void run_collective(Registers& registers, const Op& op, LaneMask lanes);
