@@ -48,7 +48,6 @@ Kernel::Kernel(Program& program, FunctionSource& function) : program_(program) {
   info_.pretty_name = pretty_name(info_.name);
   info_.module = function.module;
   info_.function = function.syntax;
-  info_.ptx_version = function.module->syntax().version;
   info_.ptx_target = function.module->syntax().target;
   info_.place = *intern_place();
   for (std::uint32_t i = 0; i < function.body.instructions.size() && info_.place.line == 0; ++i) {

@@ -70,10 +70,6 @@ std::span<const Touched> Machine::footprint() const { return state_->grid.footpr
 
 std::string Machine::take_output() { return std::exchange(state_->grid.output, {}); }
 
-bool Machine::is_suppressed(const Fault& fault) const {
-  return state_->findings.is_suppressed(fault.kind, fault.place, fault.other);
-}
-
 bool Machine::report(Fault fault) { return state_->findings.report(std::move(fault)); }
 
 void Machine::note(std::string text) { state_->findings.note(std::move(text)); }

@@ -32,7 +32,6 @@ struct KernelInfo {
   std::string pretty_name;  ///< Demangled, without parameters.
   const Module* module = nullptr;
   const ptx::Function* function = nullptr;  ///< Has the launch bounds.
-  unsigned ptx_version = 0;
   unsigned ptx_target = 0;
   std::vector<Parameter> parameters;
   std::uint32_t parameter_bytes = 0;
@@ -125,9 +124,7 @@ class Machine {
 
   // Findings. The members without a comment are those of `Simulator`.
 
-  /// Whether the settings silence `fault`: by a suppression, or by turning its check off.
-  [[nodiscard]] bool is_suppressed(const Fault& fault) const;
-  /// Records `fault` unless it is suppressed or another came first. Returns `!is_suppressed`.
+  /// Records `fault` unless it is suppressed or another came first. Returns false if suppressed.
   bool report(Fault fault);
   /// Keeps a note, once.
   void note(std::string text);

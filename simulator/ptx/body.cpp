@@ -144,7 +144,7 @@ class BodyParser {
     const auto [latest, added] = latest_location_.try_emplace(position, next);
     if (added || body_.locations[latest->second].inlined_at != inlined_at) {
       latest->second = next;
-      body_.locations.push_back({position[0], position[1], position[2], inlined_at});
+      body_.locations.push_back({position[0], position[1], inlined_at});
     }
     return latest->second;
   }

@@ -23,7 +23,7 @@ constexpr bool is_two_character_operator(char first, char second) {
 }  // namespace
 
 ParseError::ParseError(std::uint32_t line, std::string_view problem)
-    : std::runtime_error(fmt::format("PTX line {}: {}", line, problem)), line_(line) {}
+    : std::runtime_error(fmt::format("PTX line {}: {}", line, problem)) {}
 
 Lexer::Lexer(std::string_view text, std::uint32_t first_line) : text_(text), line_(first_line) {
   advance();

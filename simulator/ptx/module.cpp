@@ -181,12 +181,11 @@ class ModuleParser {
       function.required_threads = parse_extents();
     } else if (lexer_.accept(".reqnctapercluster")) {
       function.cluster = parse_extents();
-    } else if (lexer_.accept(".minnctapersm")) {
-      function.min_blocks_per_sm = parse_count(lexer_, "a count");
     } else if (lexer_.accept(".maxnreg")) {
       function.max_registers = parse_count(lexer_, "a count");
-    } else if (lexer_.accept(".maxnctapersm") || lexer_.accept(".maxclusterrank") ||
-               lexer_.accept(".abi_preserve") || lexer_.accept(".abi_preserve_control")) {
+    } else if (lexer_.accept(".minnctapersm") || lexer_.accept(".maxnctapersm") ||
+               lexer_.accept(".maxclusterrank") || lexer_.accept(".abi_preserve") ||
+               lexer_.accept(".abi_preserve_control")) {
       parse_count(lexer_, "a count");
     } else if (lexer_.accept(".pragma")) {
       skip_pragma();

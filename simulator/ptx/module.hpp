@@ -22,10 +22,6 @@ namespace wf::sim::ptx {
 class ParseError : public std::runtime_error {
  public:
   ParseError(std::uint32_t line, std::string_view problem);
-  [[nodiscard]] std::uint32_t line() const { return line_; }
-
- private:
-  std::uint32_t line_;
 };
 
 /// A name at module scope: an index into `Module::variables` or `Module::functions`.
@@ -40,7 +36,6 @@ struct Relocation {
   std::uint64_t offset = 0;
   Symbol symbol;
   std::int64_t addend = 0;
-  bool generic = false;  ///< Written as `generic(symbol)`.
   std::uint8_t first_byte = 0;
   std::uint8_t bytes = 8;
 };
@@ -94,9 +89,8 @@ inline constexpr std::uint32_t no_location = UINT32_MAX;
 /// A `.loc`. Following `inlined_at` leads outwards, from a header's line to the line that called
 /// it.
 struct Location {
-  std::uint32_t file = 0;  ///< A key of `Module::files`.
-  std::uint32_t line = 0;  ///< 0 for code that belongs to no line.
-  std::uint32_t column = 0;
+  std::uint32_t file = 0;                  ///< A key of `Module::files`.
+  std::uint32_t line = 0;                  ///< 0 for code that belongs to no line.
   std::uint32_t inlined_at = no_location;  ///< Always an earlier entry of `Body::locations`.
 };
 
@@ -142,7 +136,6 @@ struct Function {
   std::optional<Extents> max_threads;       ///< `.maxntid`; only the product is binding.
   std::optional<Extents> required_threads;  ///< `.reqntid`
   std::optional<Extents> cluster;           ///< `.reqnctapercluster`
-  std::optional<std::uint32_t> min_blocks_per_sm;
   std::optional<std::uint32_t> max_registers;
   /// The unparsed body with its braces. Empty for one that is only declared, such as vprintf.
   std::string_view text;

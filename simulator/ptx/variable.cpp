@@ -108,7 +108,6 @@ class Initializer {
     variable_.relocations.push_back({.offset = offset,
                                      .symbol = symbol->second,
                                      .addend = parse_offset(lexer_),
-                                     .generic = generic,
                                      .first_byte = static_cast<std::uint8_t>(first_byte),
                                      .bytes = static_cast<std::uint8_t>(std::min(bytes, 8U))});
   }

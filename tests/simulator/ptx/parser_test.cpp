@@ -66,7 +66,6 @@ TEST_F(Parser, ReadsAKernelsSignature) {
   EXPECT_EQ(kernel.parameters.at(1).size, 24);
   EXPECT_EQ(kernel.max_threads, (Extents{128, 1, 1}));
   EXPECT_EQ(kernel.required_threads, (Extents{4, 8, 1}));
-  EXPECT_EQ(kernel.min_blocks_per_sm, 2);
 }
 
 TEST_F(Parser, JoinsADeclarationWithItsDefinition) {
@@ -115,8 +114,8 @@ TEST_F(Parser, ReadsAddressesInInitializers) {
                               .variables;
   const auto& whole = variables.at(0).relocations;
   ASSERT_EQ(whole.size(), 2);
-  EXPECT_TRUE(whole[0].offset == 8 && whole[0].addend == 12 && whole[0].generic);
-  EXPECT_TRUE(whole[1].offset == 16 && whole[1].symbol.is_function && !whole[1].generic);
+  EXPECT_TRUE(whole[0].offset == 8 && whole[0].addend == 12);
+  EXPECT_TRUE(whole[1].offset == 16 && whole[1].symbol.is_function);
   const Relocation& part = variables.at(1).relocations.at(0);
   EXPECT_TRUE(part.offset == 1 && part.first_byte == 1 && part.bytes == 1);
 }
