@@ -31,6 +31,7 @@ class Propagation {
     results_.assign(std::size_t{op.dests} * warp_size, {});
     switch (op.site->traits.spread) {
       case Spread::upward: spread_upward(); break;
+      case Spread::product: spread_product(); break;
       case Spread::bitwise: spread_bitwise(); break;
       case Spread::moves: spread_by(op.run, false); break;
       case Spread::custom: spread_by(op.site->traits.shadow, true); break;
@@ -86,6 +87,19 @@ class Propagation {
       const Undefined all = merged(lane);
       set_all_dests(lane, computed(all ? everything : 0, all.origin));
       results_[lane].bits = all.bits | -all.bits;
+    }
+  }
+
+  void spread_product() {
+    for (const unsigned lane : EachLane{spoiled_}) {
+      const auto lowest_possible_one = [&](unsigned i) {
+        const std::uint64_t ones = warp_.bits(op_.source(i), lane) | source(i, lane).bits;
+        return ones & -ones;
+      };
+      const std::uint64_t bits = source(0, lane).bits * lowest_possible_one(1) |
+                                 source(1, lane).bits * lowest_possible_one(0) |
+                                 merged(lane, 0b100).bits;
+      results_[lane] = computed(bits | -bits, merged(lane).origin);
     }
   }
 

@@ -110,8 +110,10 @@ enum class Spread : std::uint8_t {
   /// Any undefined bit spoils the lane's whole result. Where every operand has a packed 16-bit
   /// type, it spoils only its own half.
   all,
-  /// It spoils its own place and those above: add, sub, neg, mul.lo, mad.lo.
+  /// It spoils its own place and those above: add, sub, neg.
   upward,
+  /// Like `upward` for `a * b + c`, where low zeros of one factor are low zeros of the product.
+  product,
   /// Each result bit depends on the same bit of up to three sources: and, or, xor, not, lop3, on
   /// predicates too. A bit that the defined sources decide is defined.
   bitwise,

@@ -10,6 +10,7 @@ namespace wf::sim {
 namespace {
 
 constexpr Traits upward{.spread = Spread::upward};
+constexpr Traits low_product{.spread = Spread::product};
 
 /// A type that holds the product of two `T`.
 template <typename T>
@@ -87,7 +88,7 @@ Type product_type(const Decoder& d, Type type, Part part) {
 void emit_product(Decoder& d, Type type, Part part, Slot dest, Slot a, Slot b) {
   if (part == Part::lo) {
     return with_word(type, [&]<typename T>(T) {
-      d.map([](T a, T b) { return a * b; }, {dest}, {a, b}, upward);
+      d.map([](T a, T b) { return a * b; }, {dest}, {a, b}, low_product);
     });
   }
   with_integer(d, type, [&]<typename T>(T) {
@@ -114,7 +115,7 @@ void decode_mad(Decoder& d, Type type) {
   const auto [dest, in] = operands(d, result, {type, type, result});
   if (part == Part::lo && !uses_carry(d)) {
     return with_word(type, [&]<typename T>(T) {
-      d.map([](T a, T b, T c) { return a * b + c; }, {dest}, in, upward);
+      d.map([](T a, T b, T c) { return a * b + c; }, {dest}, in, low_product);
     });
   }
   const Slot product = d.temporary(result);

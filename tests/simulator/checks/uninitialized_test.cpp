@@ -39,6 +39,12 @@ TEST(Uninitialized, ArithmeticSpoilsOnlyWhatItCan) {
   expect_decision("<<add.f32||add.u32>> %r2, %r0, %r0; and.b32 %r1, %r2, 1;");
 }
 
+TEST(Uninitialized, AnIntegerMayBeMultipliedAway) {
+  expect_decision("mul.lo.u32 %r1, %r0, <<1||0>>;");
+  expect_decision("mad.lo.u32 %r1, <<0x8000||0x10000>>, %r0, %t;");
+  expect_decision("mad.lo.u32 %r1, %r0, 0, <<%r0||%t>>;");
+}
+
 TEST(Uninitialized, AValueThatIsSelectedAwayIsHarmless) {
   expect_decision("setp.lt.u32 %p0, %t, <<31||32>>; selp.u32 %r1, 1, %r0, %p0;");
   expect_decision(
