@@ -8,4 +8,7 @@ target_include_directories(warpfuzz_simulator SYSTEM PRIVATE ${CUDAToolkit_INCLU
 target_compile_options(warpfuzz_simulator PRIVATE
   -O2 -fno-strict-aliasing -ffp-contract=off -fno-math-errno -Wno-psabi)
 
+# A vzeroupper is a fifth of a short handler, so vector code places its own: `leave_vector_code`.
+target_compile_options(warpfuzz_simulator PRIVATE -mno-vzeroupper)
+
 include(runtime/missing_calls.cmake OPTIONAL)

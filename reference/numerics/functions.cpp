@@ -122,7 +122,8 @@ Ball ordinary_power(double y, Ball base, Ball p) {
     if (fast_math()) shift += std::abs(p.value) * (0x1p-21 + 6 * arithmetic.roundoff() * log);
     moved += (std::abs(y) + moved) * (shift < 0x1p-10 ? shift * (1 + shift) : std::expm1(shift));
   }
-  return arithmetic.rounded(y, moved, function_charge);
+  // powf may be 4 ulp from the correctly rounded result, which is half an ulp off itself.
+  return arithmetic.rounded(y, moved, function_charge + 0.5);
 }
 
 Ball power_of(Ball base, Ball p) {

@@ -28,13 +28,15 @@ void count_mentions(const std::vector<ptx::Operand>& operands, std::vector<unsig
   }
 }
 
-void chain(std::vector<DraftOp>& ops) {
-  for (std::size_t i = ops.size() - 1; i-- > 0;) {
-    const Op& next = ops[i + 1].op;
-    if (ops[i].can_chain && ops[i].op.flow == Flow::plain && next.flow == Flow::plain &&
-        next.chained != UINT8_MAX) {
-      ops[i].op.chained = next.chained + 1;
+void chain(std::vector<DraftOp>& ops, bool uses_vector_code) {
+  for (std::size_t i = 0; i < ops.size(); ++i) {
+    Op& op = ops[i].op;
+    op.joins_chain = ops[i].can_chain && op.flow == Flow::plain;
+    if (op.flow == Flow::branch && uses_vector_code) {
+      op.run = branch_in_chain;
+      op.joins_chain = true;
     }
+    if (i > 0) ops[i - 1].op.is_chained = ops[i - 1].op.joins_chain && op.joins_chain;
   }
 }
 
@@ -376,7 +378,7 @@ void FunctionBuilder::lay_out_ops() {
 
   for (const std::uint32_t index : graph_.order) {
     DraftBlock& block = graph_.blocks[index];
-    chain(block.ops);
+    chain(block.ops, kernel_.program().uses_vector_code());
     code.blocks[index] = {code.ops.data() + code.ops.size(),
                           block.tally != nullptr ? block.tally : &code.unwatched, block.steps};
     for (const DraftOp& draft : block.ops) {

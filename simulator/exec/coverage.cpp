@@ -13,6 +13,12 @@ namespace {
 
 using Class = FloatLayout::Class;
 
+[[gnu::always_inline]] inline void count_select(Registers& registers, const Op& op,
+                                                LaneMask lanes) {
+  const LaneMask holds = true_lanes(registers.words<bool>(op.source(0))) & lanes;
+  registers.count(op.counter + (holds == lanes ? 0 : holds == 0 ? 1 : 2));
+}
+
 void count_any_result(Registers& registers, const Op& op, LaneMask lanes) {
   count_special_values(registers, op.source(0), op.counter, lanes);
 }
@@ -135,10 +141,7 @@ void count_special_values(const Registers& registers, Slot result, std::uint32_t
   }
 }
 
-void count_select(Registers& registers, const Op& op, LaneMask lanes) {
-  const LaneMask holds = true_lanes(registers.words<bool>(op.source(0))) & lanes;
-  registers.count(op.counter + (holds == lanes ? 0 : holds == 0 ? 1 : 2));
-}
+Handler select_counter(bool is_vector) { return is_vector ? chained<count_select> : count_select; }
 
 Handler result_counter(ptx::Type type) {
   switch (type) {

@@ -27,7 +27,7 @@ struct FloatLayout {
 std::optional<FloatLayout> float_layout(ptx::Type type);
 
 /// The handler that counts the outcome of a select, whose predicate is its source.
-void count_select(Registers& registers, const Op& op, LaneMask lanes);
+Handler select_counter(bool is_vector);
 /// The handler that counts special values in its source, which is of a floating-point `type`.
 Handler result_counter(ptx::Type type);
 

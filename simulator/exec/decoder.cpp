@@ -98,9 +98,7 @@ void Decoder::finish() const {
   }
 }
 
-bool Decoder::uses_vector_code() const {
-  return builder_.kernel().program().tuning.vector_code && has_vector_unit();
-}
+bool Decoder::uses_vector_code() const { return builder_.kernel().program().uses_vector_code(); }
 
 void Decoder::copy(Slot dest, Slot source) {
   if (dest.lane_bytes == 8) {
@@ -131,8 +129,10 @@ void Decoder::emit_lanewise(Handler portable, Handler vector, LanewiseShape shap
 void Decoder::emit_op(Handler handler, Slots dests, Slots sources, Traits traits,
                       std::span<const std::byte> state, bool counts_specials, bool can_chain) {
   if (traits.spread == Spread::select) {
-    builder_.push_own(Flow::plain, count_select, {}, {sources[2]}).op.counter =
-        builder_.take_counters(3);
+    DraftOp& count =
+        builder_.push_own(Flow::plain, select_counter(uses_vector_code()), {}, {sources[2]});
+    count.op.counter = builder_.take_counters(3);
+    count.can_chain = uses_vector_code();
   }
   DraftOp& draft = builder_.push(handler, dests, sources, traits, state);
   draft.can_chain = can_chain;

@@ -99,7 +99,7 @@ class Decoder {
   template <typename Function>
   void map(Function function, Slots dests, Slots sources, Traits traits = {}) {
     using Made = Lanewise<Function>;
-    emit_lanewise(Made::portable, Made::vector, shape_of<Made>(), dests, sources, traits,
+    emit_lanewise(Made::portable, chained<Made::vector>, shape_of<Made>(), dests, sources, traits,
                   bytes_of(function));
   }
 

@@ -4,7 +4,7 @@
 #include "simulator/checks/special_values.hpp"
 #include "simulator/checks/sync.hpp"
 #include "simulator/checks/uninitialized.hpp"
-
+#include "simulator/exec/chain.hpp"
 #include "simulator/exec/grid.hpp"
 #include "simulator/exec/warp.hpp"
 
@@ -41,7 +41,6 @@ void switch_frame(Warp& warp, Frame& frame) {
   return next;
 }
 
-/// The first op at which the running lanes could meet others.
 const Op* meeting_point(const Warp& warp) {
   const Op* first = no_op;
   for (const Path& path : warp.paths()) {
@@ -67,7 +66,7 @@ const Op* meeting_point(const Warp& warp) {
 }
 
 /// Leaves in `warp.active` the lanes that go to the returned op, and parks any others.
-[[gnu::always_inline]] inline const Op* take_branch(Warp& warp, const Op& op, const Op*& meeting) {
+[[gnu::always_inline]] inline const Op* take_branch(Warp& warp, const Op& op) {
   const auto& [taken, next] = op.state<Branch>();
   if (!op.is_guarded) return warp.grid->enter(warp, *taken);
   if (warp.is_careful) [[unlikely]] {
@@ -89,27 +88,28 @@ const Op* meeting_point(const Warp& warp) {
   Path second{warp.grid->enter(warp, *next), warp.frame, warp.active & ~jumping};
   if (second.next < first.next) std::swap(first, second);
   warp.park(second);
-  meeting = std::min(meeting, second.next);
+  warp.meeting = std::min(warp.meeting, second.next);
   warp.active = first.lanes;
   return first.next;
 }
 
 /// Runs the active lanes from `op` until they stop or other lanes are further behind.
 [[gnu::always_inline]] inline void run_path(Warp& warp, const Op* op) {
-  const Op* meeting = meeting_point(warp);
+  warp.meeting = meeting_point(warp);
   for (;;) {
     while (op->flow == Flow::plain && !warp.is_careful) {
+      warp.next = op + 1;
       op->run(warp, *op, warp.active);
-      op += op->chained + 1;
+      op = warp.next;
     }
     if (op->flow == Flow::branch) {
-      const Op* target = take_branch(warp, *op, meeting);
+      const Op* target = take_branch(warp, *op);
       if (target <= op && warp.steps >= warp.watch.next_look) [[unlikely]] {
         if (warp.grid->watchdog.is_spinning(warp, *op)) {
           return warp.suspend(target, warp.active, Wait::others);
         }
       }
-      if (target >= meeting) return warp.suspend(target, warp.active);
+      if (target >= warp.meeting) return warp.suspend(target, warp.active);
       op = target;
       continue;
     }
@@ -143,6 +143,30 @@ LaneMask lanes_waiting_for(const Warp& warp, Wait wait) {
 }
 
 }  // namespace
+
+WARPFUZZ_VECTOR_CODE void branch_in_chain(Registers& registers, const Op& op, LaneMask lanes) {
+  Warp& warp = warp_of(registers);
+  const auto& [taken, not_taken] = op.state<Branch>();
+  const BasicBlock* block = taken;
+  std::uint32_t counter = op.counter;
+  if (op.is_guarded) {
+    if (const LaneMask jumping = passing_lanes(warp, op); jumping != lanes) {
+      if (jumping != 0) return end_chain(registers, op);
+      block = not_taken;
+      ++counter;
+      asm("");  // A conditional move would make all that follows wait for the predicate.
+    }
+  }
+  const Op& next = *block->first;
+  if (&next >= warp.meeting ||
+      (&next <= &op && warp.steps + block->steps >= warp.watch.next_look)) {
+    return end_chain(registers, op);
+  }
+  if (op.is_guarded) warp.count(counter);
+  warp.grid->enter(warp, *block);
+  if (!next.joins_chain) return end_chain(registers, next);
+  [[clang::musttail]] return next.run(registers, next, lanes);
+}
 
 bool run_warp(Warp& warp) {
   for (;;) {

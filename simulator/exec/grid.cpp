@@ -1,7 +1,6 @@
 // Setting a launch up and clearing it away. scheduler.cpp runs its blocks.
 #include "simulator/exec/grid.hpp"
 
-#include <cfenv>
 #include <cstring>
 #include <new>
 
@@ -16,23 +15,12 @@ constexpr std::size_t most_kept_blocks = 64;
 /// Device arithmetic must not depend on how the program has set the host's.
 class DefaultFloatMode {
  public:
-#if defined(__x86_64__)
   // Unlike fesetenv, this takes a few cycles.
   DefaultFloatMode() { __builtin_ia32_ldmxcsr(0x1f80); }
   ~DefaultFloatMode() { __builtin_ia32_ldmxcsr(saved_); }
 
  private:
   unsigned saved_ = __builtin_ia32_stmxcsr();
-#else
-  DefaultFloatMode() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatMode() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-#endif
 };
 
 }  // namespace
@@ -72,7 +60,7 @@ void Grid::run(const Launch& launch) {
 void Grid::begin_launch() {
   ++serial_;
   ++current_case.launches;
-  uses_vector_code_ = program.tuning.vector_code && has_vector_unit();
+  uses_vector_code_ = program.uses_vector_code();
   observes_accesses_ = profiles_ || current_case.watched != 0;
   kernel().traffic.launches += profiles_ ? 1 : 0;
   block_threads_ = launch_.block[0] * launch_.block[1] * launch_.block[2];

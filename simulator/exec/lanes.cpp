@@ -3,13 +3,9 @@
 namespace wf::sim {
 
 bool has_vector_unit() {
-#if defined(__x86_64__)
   // Every CPU with these three has the rest of WARPFUZZ_VECTOR_CODE's list.
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
          __builtin_cpu_supports("bmi2");
-#else
-  return true;
-#endif
 }
 
 }  // namespace wf::sim

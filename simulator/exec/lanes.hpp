@@ -4,12 +4,8 @@
 #include <bit>
 #include <cstdint>
 
-#if defined(__x86_64__)
 /// Compiles a function, and all that it calls inline, for the CPUs that `has_vector_unit` accepts.
 #define WARPFUZZ_VECTOR_CODE [[gnu::target("avx2,fma,bmi,bmi2,f16c,lzcnt,popcnt"), gnu::flatten]]
-#else
-#define WARPFUZZ_VECTOR_CODE [[gnu::flatten]]
-#endif
 
 namespace wf::sim {
 
@@ -44,13 +40,28 @@ using Words [[gnu::vector_size(4 * warp_size), gnu::aligned(4)]] = std::uint32_t
 
 /// The lanes whose top bit is set, as in a predicate or the result of comparing vectors.
 [[gnu::always_inline]] inline LaneMask true_lanes(const void* predicates) {
-  using Signed [[gnu::vector_size(4 * warp_size), gnu::aligned(4)]] = std::int32_t;
-  using Bits __attribute__((ext_vector_type(warp_size))) = bool;
-  const Signed& values = *static_cast<const Signed*>(predicates);
-  return __builtin_bit_cast(LaneMask, __builtin_convertvector(values < 0, Bits));
+  // Eight at a time: packing all 32 takes shuffles, and a branch waits three times as long for
+  // them.
+  using Signed [[gnu::vector_size(32), gnu::aligned(4)]] = std::int32_t;
+  using Bits __attribute__((ext_vector_type(8))) = bool;
+  const auto* values = static_cast<const Signed*>(predicates);
+  LaneMask lanes = 0;
+#pragma unroll
+  for (unsigned i = 0; i < warp_size / 8; ++i) {
+    lanes |=
+        LaneMask{__builtin_bit_cast(std::uint8_t, __builtin_convertvector(values[i] < 0, Bits))}
+        << 8 * i;
+  }
+  return lanes;
 }
 
 /// Whether this CPU can run functions marked WARPFUZZ_VECTOR_CODE.
 bool has_vector_unit();
+
+/// Vector code calls this before it returns or calls a slow path: some CPUs run other code slowly
+/// while the upper halves of the vector registers are in use.
+WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline void leave_vector_code() {
+  __builtin_ia32_vzeroupper();
+}
 
 }  // namespace wf::sim

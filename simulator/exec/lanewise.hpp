@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "simulator/exec/chain.hpp"
 #include "simulator/exec/op.hpp"
 
 namespace wf::sim {
@@ -78,11 +79,13 @@ struct Lanewise<Function, Result (Function::*)(Args...) const> {
     each_lane(registers, op, lanes, std::index_sequence_for<Args...>{});
   }
 
-  WARPFUZZ_VECTOR_CODE static void vector(Registers& registers, const Op& op, LaneMask lanes) {
-    whole_warp(registers, op, lanes, std::index_sequence_for<Args...>{});
-    if (op.chained == 0 || registers.is_careful) return;
-    const Op& next = *(&op + 1);
-    [[clang::musttail]] return next.run(registers, next, lanes);
+  /// To be `chained`.
+  WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] static void vector(Registers& registers, const Op& op,
+                                                                 LaneMask lanes) {
+    if (whole_warp(registers, op, lanes, std::index_sequence_for<Args...>{})) [[unlikely]] {
+      leave_vector_code();
+      count_special_values(registers, op.slots[0], op.counter, lanes);
+    }
   }
 
  private:
@@ -105,8 +108,9 @@ struct Lanewise<Function, Result (Function::*)(Args...) const> {
     }
   }
 
+  /// Returns whether there may be special values to count.
   template <std::size_t... index>
-  [[gnu::always_inline]] static void whole_warp(Registers& registers, const Op& op, LaneMask lanes,
+  [[gnu::always_inline]] static bool whole_warp(Registers& registers, const Op& op, LaneMask lanes,
                                                 std::index_sequence<index...>) {
     const Function function = op.state<Function>();
     [[maybe_unused]] const void* in[] = {registers.words<Args>(op.slots[dests + index])...,
@@ -131,11 +135,14 @@ struct Lanewise<Function, Result (Function::*)(Args...) const> {
       for (unsigned lane = 0; lane < warp_size; ++lane) out[lane] = to_word(compute(lane));
       write_lanes(registers.words<Result>(op.slots[0]), out, lanes, registers.gone);
       if constexpr (counts_specials) {
-        if (op.counter != 0 && any_special<Result>(out)) [[unlikely]] {
-          count_special_values(registers, op.slots[0], op.counter, lanes);
-        }
+        if (op.counter == 0 || !any_special<Result>(out)) return false;
+        // Idle lanes hold stale integers, most of which look subnormal.
+        LaneWord<Result> active[warp_size]{};
+        write_lanes(active, out, lanes, 0);
+        return any_special<Result>(active);
       }
     }
+    return false;
   }
 };
 

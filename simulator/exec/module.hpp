@@ -132,6 +132,7 @@ class Program {
 
   void set_patch(std::optional<Patch> patch);
   [[nodiscard]] const std::optional<Patch>& patch() const { return patch_; }
+  [[nodiscard]] bool uses_vector_code() const { return tuning.vector_code && has_vector_unit(); }
   /// The first of `count` unused coverage counters. Never 0.
   std::uint32_t take_counters(std::uint32_t count);
 

@@ -58,6 +58,8 @@ template <typename T>
   }
 }
 
+struct Op;
+
 /// The registers that one warp sees. `T` is bool, an integer, float or double.
 struct Registers {
   std::array<std::byte*, 4> banks{};
@@ -68,6 +70,7 @@ struct Registers {
   /// The fuzzer's coverage counters, and one less than their number.
   std::uint8_t* counters = nullptr;
   std::uint32_t counter_mask = 0;
+  const Op* next = nullptr;  ///< The first op that a chain has not run.
 
   template <typename T>
   [[nodiscard]] LaneWord<T>* words(Slot slot) const {
@@ -98,7 +101,6 @@ struct Registers {
   }
 };
 
-struct Op;
 struct Site;
 
 /// Runs `op` in `lanes`, which is never empty, and leaves the other lanes' registers alone. A
@@ -154,10 +156,9 @@ struct alignas(64) Op {
   Flow flow = Flow::plain;
   bool is_guarded = false;  ///< The guard follows the sources in `slots`.
   bool guard_negated = false;
-  /// How many of the following ops the handler goes on to, unless `Registers::is_careful`. A jump
-  /// from each handler to the next is cheaper, and easier to predict, than one shared call.
-  std::uint8_t chained = 0;
-  std::uint32_t counter = 0;  ///< The first of this op's coverage counters.
+  bool is_chained : 1 = false;   ///< Its handler jumps to that of the next op: see chain.hpp.
+  bool joins_chain : 1 = false;  ///< Another op's handler may jump to this one's.
+  std::uint32_t counter = 0;     ///< The first of this op's coverage counters.
   const Site* site = nullptr;
   alignas(8) std::array<std::byte, state_bytes> state_storage{};
 

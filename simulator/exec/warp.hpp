@@ -80,6 +80,7 @@ struct Warp : Registers {
   /// Set by a control op that has put lanes in `paths`.
   bool must_reschedule = false;
   LaneMask active = 0;
+  const Op* meeting = nullptr;  ///< The first op at which the running lanes could meet others.
   Frame* frame = nullptr;
   Grid* grid = nullptr;
   Block* block = nullptr;

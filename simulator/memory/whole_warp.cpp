@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "simulator/checks/race_whole_warp.hpp"
+#include "simulator/exec/chain.hpp"
 #include "simulator/memory/warp_span.hpp"
 
 namespace wf::sim {
@@ -244,10 +245,14 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit(Warp& warp, const Op& op, La
 }
 
 template <typename Element, unsigned count>
-WARPFUZZ_VECTOR_CODE void load(Registers& registers, const Op& op, LaneMask lanes) {
+WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline void load(Registers& registers, const Op& op,
+                                                             LaneMask lanes) {
   Stage stage;
   const auto* elements = static_cast<const Element*>(fetch(warp_of(registers), op, lanes, stage));
-  if (elements == nullptr) return load_each_lane(registers, op, lanes);
+  if (elements == nullptr) {
+    leave_vector_code();
+    return load_each_lane(registers, op, lanes);
+  }
   LaneWord<Element> words[count][warp_size];
   for (unsigned lane = 0; lane < warp_size; ++lane) {
     for (unsigned i = 0; i < count; ++i) words[i][lane] = to_word(elements[lane * count + i]);
@@ -259,7 +264,8 @@ WARPFUZZ_VECTOR_CODE void load(Registers& registers, const Op& op, LaneMask lane
 }
 
 template <typename Element, unsigned count>
-WARPFUZZ_VECTOR_CODE void store(Registers& registers, const Op& op, LaneMask lanes) {
+WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline void store(Registers& registers, const Op& op,
+                                                              LaneMask lanes) {
   const LaneWord<Element>* words[count];
   for (unsigned i = 0; i < count; ++i) words[i] = registers.words<Element>(op.slots[1 + i]);
   alignas(32) Element elements[warp_size * count + sizeof(Chunk)];
@@ -267,6 +273,7 @@ WARPFUZZ_VECTOR_CODE void store(Registers& registers, const Op& op, LaneMask lan
     for (unsigned i = 0; i < count; ++i) elements[lane * count + i] = words[i][lane];
   }
   if (!deposit(warp_of(registers), op, lanes, reinterpret_cast<std::byte*>(elements))) {
+    leave_vector_code();
     store_each_lane(registers, op, lanes);
   }
 }
@@ -274,17 +281,17 @@ WARPFUZZ_VECTOR_CODE void store(Registers& registers, const Op& op, LaneMask lan
 template <typename Element>
 Handler load_of(unsigned count) {
   if constexpr (sizeof(Element) < 8) {
-    if (count == 4) return load<Element, 4>;
+    if (count == 4) return chained<load<Element, 4>>;
   }
-  return count == 2 ? load<Element, 2> : load<Element, 1>;
+  return count == 2 ? chained<load<Element, 2>> : chained<load<Element, 1>>;
 }
 
 template <typename Element>
 Handler store_of(unsigned count) {
   if constexpr (sizeof(Element) < 8) {
-    if (count == 4) return store<Element, 4>;
+    if (count == 4) return chained<store<Element, 4>>;
   }
-  return count == 2 ? store<Element, 2> : store<Element, 1>;
+  return count == 2 ? chained<store<Element, 2>> : chained<store<Element, 1>>;
 }
 
 bool is_plain(const Access& access) {
@@ -292,8 +299,8 @@ bool is_plain(const Access& access) {
          access.bytes() <= widest;
 }
 
-WARPFUZZ_VECTOR_CODE bool prepare_update(Warp& warp, const Op& op, LaneMask lanes,
-                                         UpdateTargets& targets) {
+[[gnu::always_inline]] inline bool check_update(Warp& warp, const Op& op, LaneMask lanes,
+                                                UpdateTargets& targets) {
   WarpSpan span;
   Stage stage;
   if (!is_routine(warp, op, lanes) ||
@@ -315,6 +322,13 @@ WARPFUZZ_VECTOR_CODE bool prepare_update(Warp& warp, const Op& op, LaneMask lane
   targets.first = span.region->data + span.offset;
   *reinterpret_cast<Words*>(targets.distances.data()) = span.distances;
   return true;
+}
+
+WARPFUZZ_VECTOR_CODE bool prepare_update(Warp& warp, const Op& op, LaneMask lanes,
+                                         UpdateTargets& targets) {
+  const bool is_prepared = check_update(warp, op, lanes, targets);
+  leave_vector_code();
+  return is_prepared;
 }
 
 }  // namespace

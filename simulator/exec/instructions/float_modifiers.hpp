@@ -71,7 +71,8 @@ void map_rounded(Decoder& d, Function function, Rounding rounding, Slot dest, Sl
   static_assert(std::is_empty_v<Function>);
   if (rounding == Rounding::nearest) return d.map(function, {dest}, sources);
   using Made = Lanewise<Function>;
-  emit_directed(d, d.uses_vector_code() ? Made::vector : Made::portable, rounding, dest, sources);
+  emit_directed(d, d.uses_vector_code() ? chained<Made::vector> : Made::portable, rounding, dest,
+                sources);
 }
 
 // These take f32 and the 16-bit types, packed or not.

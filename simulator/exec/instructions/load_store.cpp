@@ -14,14 +14,16 @@ using ptx::Type;
 
 void emit_load(Decoder& d, const Access& access, Slot base, Slots dests) {
   const Handler handler = d.uses_vector_code() ? whole_warp_load(access) : load_each_lane;
-  d.builder().push_own(Flow::plain, handler, dests, {base}, access);
+  d.builder().push_own(Flow::plain, handler, dests, {base}, access).can_chain =
+      handler != load_each_lane;
 }
 
 void emit_store(Decoder& d, const Access& access, Slot base, Slots values) {
   std::vector<Slot> sources{base};
   sources.insert(sources.end(), values.begin(), values.end());
   const Handler handler = d.uses_vector_code() ? whole_warp_store(access) : store_each_lane;
-  d.builder().push_own(Flow::plain, handler, {}, sources, access);
+  d.builder().push_own(Flow::plain, handler, {}, sources, access).can_chain =
+      handler != store_each_lane;
 }
 
 void decode_load(Decoder& d) {

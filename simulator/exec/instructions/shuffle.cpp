@@ -80,12 +80,10 @@ void shuffle(const Party& party, std::uint8_t mode) {
   return true;
 }
 
+/// Returns false, having done nothing, unless every lane that it needs is here.
 template <Mode mode>
-WARPFUZZ_VECTOR_CODE void run_shuffle(Registers& registers, const Op& op, LaneMask lanes) {
-  Warp& warp = warp_of(registers);
-  if (warp.is_careful || !are_whole_groups(warp, op, lanes)) {
-    return run_collective(registers, op, lanes);
-  }
+[[gnu::always_inline]] inline bool shuffle_at_once(Warp& warp, const Op& op, LaneMask lanes) {
+  if (warp.is_careful || !are_whole_groups(warp, op, lanes)) return false;
   const LaneMask* masks = warp.words<LaneMask>(op.source(0));
   const uint32_t* a = warp.words<uint32_t>(op.source(1));
   const uint32_t* b = warp.words<uint32_t>(op.source(2));
@@ -99,12 +97,20 @@ WARPFUZZ_VECTOR_CODE void run_shuffle(Registers& registers, const Op& op, LaneMa
     is_in_range[lane] = to_word(source.is_in_range);
     is_present[lane] = (masks[lane] & lanes) << (31 - source.lane);
   }
-  if ((~true_lanes(is_present) & lanes) != 0) return run_collective(registers, op, lanes);
+  if ((~true_lanes(is_present) & lanes) != 0) return false;
   uint32_t values[warp_size];
   for (unsigned lane = 0; lane < warp_size; ++lane) values[lane] = a[from[lane]];
   write_lanes(warp.words<uint32_t>(op.dest(0)), values, lanes, warp.gone);
   if (op.dests == 2) write_lanes(warp.words<bool>(op.dest(1)), is_in_range, lanes, warp.gone);
   if ((lanes | warp.gone) == all_lanes) warp.order.exchanged = warp.grid->races.order.now;
+  return true;
+}
+
+template <Mode mode>
+WARPFUZZ_VECTOR_CODE void run_shuffle(Registers& registers, const Op& op, LaneMask lanes) {
+  const bool is_done = shuffle_at_once<mode>(warp_of(registers), op, lanes);
+  leave_vector_code();
+  if (!is_done) run_collective(registers, op, lanes);
 }
 
 void decode_shfl(Decoder& d) {

@@ -16,6 +16,12 @@ std::string expect_decision(const std::string& steps) {
           "\nsetp.eq.u32 %p3, %r1, 5; @%p3 bra end; // fault\nadd.u32 %r9, %t, 1; end:");
 }
 
+TEST(Uninitialized, WhatFollowsAnUndefinedLoadRunsOnce) {
+  expect_out(R"(add.u32 %r0, %t, 1; ld.global.u32 %r1, [%my_fresh]; add.u32 %r0, %r0, 10;
+                and.b32 %r1, %r1, 0; add.u32 %r0, %r0, %r1; st.global.u32 [%my_out], %r0;)",
+             {}, [](std::uint32_t t) { return t + 11; });
+}
+
 TEST(Uninitialized, NamesWhereTheValueCameFrom) {
   EXPECT_EQ(expect_decision("and.b32 %r1, %r0, <<0x1ffff||0xffff>>;"),
             "a value from memory that was never written decides a branch\n"
