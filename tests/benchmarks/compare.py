@@ -149,27 +149,29 @@ def fuzz(
 
 
 def compare_hypothesis(args: argparse.Namespace) -> dict[str, Ratio]:
-    script = Path(__file__).with_name("hypothesis_peer.py")
-    rounds, details = [], {}
+    """The peer draws an incoming gradient as we do, and then once more without."""
+    script = [*ONE_CORE, args.python, Path(__file__).with_name("hypothesis_peer.py")]
+    peers = {"hypothesis": [], "hypothesis_ones": ["--ones"]}
+    ratios = {name: Ratio([], "") for name in peers}
     for seed in (1, 2):
-        speedups = []
-        for target in TARGETS:
-            rate, elements = fuzz(args, target, seed, jobs=1)
-            peer = output_of(
-                [*ONE_CORE, args.python, script, target]
-                + [str(number) for number in (args.seconds, seed, elements)]
-            )
-            speedups.append(rate / peer["rate"])
-            details[target] = (
-                f"{target} {rate:,.0f} ({elements:.0f}) / "
-                f"{peer['rate']:,.0f} ({peer['mean_elements']:.0f})"
-            )
-        rounds.append(statistics.geometric_mean(speedups))
-    return {
-        "hypothesis": Ratio(
-            rounds, "cases/s (mean elements): " + ", ".join(details.values())
-        )
-    }
+        ours = {target: fuzz(args, target, seed, jobs=1) for target in TARGETS}
+        for name, flags in peers.items():
+            speedups, details = [], []
+            for target, (rate, elements) in ours.items():
+                given = [
+                    f"--seconds={args.seconds}",
+                    f"--seed={seed}",
+                    f"--mean-elements={elements}",
+                ]
+                peer = output_of([*script, target, *given, *flags])
+                speedups.append(rate / peer["rate"])
+                details.append(
+                    f"{target} {rate:,.0f} ({elements:.0f}) / "
+                    f"{peer['rate']:,.0f} ({peer['mean_elements']:.0f})"
+                )
+            ratios[name].rounds.append(statistics.geometric_mean(speedups))
+            ratios[name].detail = "cases/s (mean elements): " + ", ".join(details)
+    return ratios
 
 
 def compare_jobs(args: argparse.Namespace) -> dict[str, Ratio]:

@@ -1,14 +1,14 @@
 """The usual way to fuzz an operator: Hypothesis draws a case, and PyTorch on the CPU runs it,
 forward and backward, in float32 and in float64 for comparison.
 
-Usage: hypothesis_peer.py TARGET SECONDS SEED ELEMENTS. Prints its cases a second and their mean
-size. Like warpfuzz it rations the big size classes: here, to a mean of ELEMENTS.
+Prints its cases a second and their mean size. Like warpfuzz, it rations the big size classes.
 """
 
+import argparse
 import json
-import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -24,8 +24,14 @@ EXTENTS += [1024, 1025, 4096, 12289, 65537]
 BATCH = 100
 
 Operator = Callable[[torch.Tensor], torch.Tensor]
-# The input to differentiate by, the operator, and how many input elements there are in all.
-Case = tuple[torch.Tensor, Operator, int]
+
+
+@dataclass
+class Case:
+    operator: Operator
+    x: torch.Tensor  # The input to differentiate by.
+    output_shape: tuple[int, int]
+    elements: int  # Of all inputs.
 
 
 def extent(draw: Any, room: int, least: int = 0) -> int:
@@ -42,9 +48,12 @@ def floats(draw: Any, shape: tuple[int, int]) -> torch.Tensor:
 def l2_normalize(draw: Any, budgets: list[int]) -> Case:
     budget = draw(st.sampled_from(budgets))
     width = extent(draw, budget)
-    x = floats(draw, (extent(draw, budget // max(width, 1)), width))
+    shape = (extent(draw, budget // max(width, 1)), width)
+    x = floats(draw, shape)
     dim = draw(st.integers(0, 1))
-    return x, lambda x: torch.nn.functional.normalize(x, dim=dim), x.numel()
+    return Case(
+        lambda x: torch.nn.functional.normalize(x, dim=dim), x, shape, x.numel()
+    )
 
 
 @st.composite
@@ -66,34 +75,50 @@ def embedding_bag(draw: Any, budgets: list[int]) -> Case:
     def operator(weight: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.embedding_bag(indices, weight, offsets, mode=mode)
 
-    return weight, operator, weight.numel() + uses + bags
+    return Case(operator, weight, (bags, width), weight.numel() + uses + bags)
 
 
-def forward_and_backward(operator: Operator, x: torch.Tensor) -> list[torch.Tensor]:
+TARGETS = {"l2_normalize": l2_normalize, "embedding_bag": embedding_bag}
+
+
+@st.composite
+def with_gradient(
+    draw: Any, args: argparse.Namespace, budgets: list[int]
+) -> tuple[Case, torch.Tensor]:
+    case = draw(TARGETS[args.target](budgets))
+    shape = case.output_shape
+    return case, torch.ones(shape) if args.ones else floats(draw, shape)
+
+
+def forward_and_backward(
+    operator: Operator, x: torch.Tensor, dy: torch.Tensor
+) -> list[torch.Tensor]:
     y = operator(x.requires_grad_())
-    return [
-        y.detach().double(),
-        torch.autograd.grad(y, x, torch.ones_like(y))[0].double(),
-    ]
+    return [y.detach().double(), torch.autograd.grad(y, x, dy)[0].double()]
 
 
 def main() -> None:
-    target, seconds, first_seed = sys.argv[1], float(sys.argv[2]), int(sys.argv[3])
-    wanted_mean = float(sys.argv[4])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("target", choices=TARGETS)
+    parser.add_argument("--seconds", type=float, required=True)
+    parser.add_argument("--seed", type=int, required=True)
+    parser.add_argument("--mean-elements", type=float, required=True)
+    parser.add_argument(
+        "--ones", action="store_true", help="do not draw the incoming gradient"
+    )
+    args = parser.parse_args()
     torch.set_num_threads(1)
     sizes: list[int] = []
 
-    def check(case: Case) -> None:
-        x, operator, elements = case
-        results = [
-            forward_and_backward(operator, copy) for copy in (x.clone(), x.double())
-        ]
+    def check(drawn: tuple[Case, torch.Tensor]) -> None:
+        case, dy = drawn
+        single = forward_and_backward(case.operator, case.x.clone(), dy)
+        double = forward_and_backward(case.operator, case.x.double(), dy.double())
         # Only the time counts: float32 does overflow where float64 does not.
-        for result, reference in zip(*results):
+        for result, reference in zip(single, double):
             torch.allclose(result, reference, rtol=1e-4, equal_nan=True)
-        sizes.append(elements)
+        sizes.append(case.elements)
 
-    cases = {"l2_normalize": l2_normalize, "embedding_bag": embedding_bag}[target]
     configure = settings(
         max_examples=BATCH,
         deadline=None,
@@ -101,14 +126,16 @@ def main() -> None:
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    mixed, small = (configure(given(cases(each))(check)) for each in (BUDGETS, SMALL))
+    mixed, small = (
+        configure(given(with_gradient(args, each))(check)) for each in (BUDGETS, SMALL)
+    )
     # PyTorch's first calls load much of it, which is no part of its rate.
     small()
     sizes.clear()
     start = time.perf_counter()
-    while time.perf_counter() - start < seconds:
-        batch = mixed if sum(sizes) <= wanted_mean * len(sizes) else small
-        seed(first_seed + 1000 * len(sizes))(batch)()
+    while time.perf_counter() - start < args.seconds:
+        batch = mixed if sum(sizes) <= args.mean_elements * len(sizes) else small
+        seed(args.seed + 1000 * len(sizes))(batch)()
     rate = len(sizes) / (time.perf_counter() - start)
     print(json.dumps({"rate": rate, "mean_elements": sum(sizes) / len(sizes)}))
 
