@@ -34,10 +34,10 @@ std::uint64_t digest_of_registers(const Frame& frame, LaneMask lanes) {
   const auto* wide = reinterpret_cast<const std::uint64_t*>(narrow + code.narrow_bytes / 4);
   std::uint64_t digest = lanes;
   for (const unsigned lane : EachLane{lanes}) {
-    for (std::size_t i = lane; i < code.narrow_bytes / 4; i += warp_size) {
+    for (std::size_t i = lane; i < code.lasting_narrow * warp_size; i += warp_size) {
       digest = mix(digest, narrow[i]);
     }
-    for (std::size_t i = lane; i < (code.register_bytes - code.narrow_bytes) / 8; i += warp_size) {
+    for (std::size_t i = lane; i < code.lasting_wide * warp_size; i += warp_size) {
       digest = mix(digest, wide[i]);
     }
   }

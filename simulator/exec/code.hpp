@@ -98,6 +98,9 @@ struct Code {
 
   std::uint32_t narrow_bytes = 0;  ///< Registers with 8-byte lanes lie after these.
   std::uint32_t register_bytes = 0;
+  /// How many of the first narrow and wide registers can hold a value while their lanes wait.
+  std::uint32_t lasting_narrow = 0;
+  std::uint32_t lasting_wide = 0;
   std::vector<Slot> read_before_written;  ///< Zeroed on entry, so that a replay is exact.
   std::vector<Slot> parameters;           ///< Their bytes, four to a register.
 

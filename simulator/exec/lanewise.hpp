@@ -17,11 +17,11 @@ namespace wf::sim {
 void count_special_values(const Registers& registers, Slot result, std::uint32_t counter,
                           LaneMask lanes);
 
-/// Copies `lanes` of `values` to `dest`.
+/// Copies `lanes` of `values` to `dest`, and perhaps the `spare` ones too.
 template <typename Word>
 [[gnu::always_inline]] inline void write_lanes(Word* __restrict dest, const Word* __restrict values,
-                                               LaneMask lanes, LaneMask gone) {
-  if ((lanes | gone) == all_lanes) [[likely]] {
+                                               LaneMask lanes, LaneMask spare) {
+  if ((lanes | spare) == all_lanes) [[likely]] {
     std::memcpy(dest, values, warp_size * sizeof(Word));
     return;
   }
@@ -128,12 +128,15 @@ struct Lanewise<Function, Result (Function::*)(Args...) const> {
         first[lane] = to_word(result.first);
         second[lane] = to_word(result.second);
       }
-      write_lanes(registers.words<First>(op.slots[0]), first, lanes, registers.gone);
-      write_lanes(registers.words<Second>(op.slots[1]), second, lanes, registers.gone);
+      write_lanes(registers.words<First>(op.slots[0]), first, lanes,
+                  registers.gone | op.spare_lanes);
+      write_lanes(registers.words<Second>(op.slots[1]), second, lanes,
+                  registers.gone | op.spare_lanes);
     } else {
       LaneWord<Result> out[warp_size];
       for (unsigned lane = 0; lane < warp_size; ++lane) out[lane] = to_word(compute(lane));
-      write_lanes(registers.words<Result>(op.slots[0]), out, lanes, registers.gone);
+      write_lanes(registers.words<Result>(op.slots[0]), out, lanes,
+                  registers.gone | op.spare_lanes);
       if constexpr (counts_specials) {
         if (op.counter == 0 || !any_special<Result>(out)) return false;
         // Idle lanes hold stale integers, most of which look subnormal.

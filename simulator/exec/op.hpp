@@ -103,8 +103,9 @@ struct Registers {
 
 struct Site;
 
-/// Runs `op` in `lanes`, which is never empty, and leaves the other lanes' registers alone. A
-/// destination may be the same register as a source, so a handler reads before it writes.
+/// Runs `op` in `lanes`, which is never empty, and leaves the other lanes' registers alone, but
+/// for `Registers::gone` and `Op::spare_lanes`. A destination may be the same register as a source,
+/// so a handler reads before it writes.
 using Handler = void (*)(Registers& registers, const Op& op, LaneMask lanes);
 
 /// How undefined bits in the sources reach the destinations.
@@ -159,6 +160,8 @@ struct alignas(64) Op {
   bool is_chained : 1 = false;   ///< Its handler jumps to that of the next op: see chain.hpp.
   bool joins_chain : 1 = false;  ///< Another op's handler may jump to this one's.
   std::uint32_t counter = 0;     ///< The first of this op's coverage counters.
+  /// All lanes if no idle lane can need what its destinations hold, which spares blending them.
+  LaneMask spare_lanes = 0;
   const Site* site = nullptr;
   alignas(8) std::array<std::byte, state_bytes> state_storage{};
 

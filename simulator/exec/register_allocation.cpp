@@ -22,6 +22,8 @@ struct Lifetime {
   std::uint32_t first = UINT32_MAX;
   std::uint32_t last = 0;
   bool is_read_before_written = false;
+  /// It is made and used up with no chance for lanes to stop between, so idle ones never need it.
+  bool is_passing = false;
   std::vector<std::uint32_t> reading_blocks;  ///< Those that read it before they write it.
   std::vector<std::uint32_t> writing_blocks;
 
@@ -62,19 +64,29 @@ void note_uses(const FlowGraph& graph, std::uint32_t block, DraftOp& draft, std:
 std::vector<Lifetime> find_lifetimes(FlowGraph& graph) {
   std::vector<Lifetime> lifetimes(graph.registers.size());
   std::vector<BlockSpan> spans(graph.blocks.size());
-  std::uint32_t position = 0;
+  // For each op, its stretch. Lanes may stop between two, and in a control op, which has none.
+  constexpr std::uint32_t no_stretch = 0;
+  std::vector<std::uint32_t> stretches;
+  std::uint32_t stretch = no_stretch;
   for (const std::uint32_t block : graph.order) {
-    spans[block].first = position;
+    spans[block].first = stretches.size();
+    ++stretch;
     for (DraftOp& draft : graph.blocks[block].ops) {
-      note_uses(graph, block, draft, position++, lifetimes);
+      note_uses(graph, block, draft, stretches.size(), lifetimes);
+      const bool is_control = draft.op.flow == Flow::control;
+      stretches.push_back(is_control ? no_stretch : stretch);
+      stretch += is_control ? 1 : 0;
     }
-    spans[block].last = position - 1;
+    spans[block].last = stretches.size() - 1;
   }
 
   const auto predecessors = graph.predecessors();
   std::vector<const Lifetime*> written_for(graph.blocks.size());
   std::vector<const Lifetime*> visited_for(graph.blocks.size());
   for (Lifetime& lifetime : lifetimes) {
+    lifetime.is_passing = lifetime.first != UINT32_MAX && lifetime.reading_blocks.empty() &&
+                          stretches[lifetime.first] != no_stretch &&
+                          stretches[lifetime.first] == stretches[lifetime.last];
     for (const std::uint32_t block : lifetime.writing_blocks) written_for[block] = &lifetime;
     std::vector<std::uint32_t>& live_in = lifetime.reading_blocks;
     while (!live_in.empty()) {
@@ -92,12 +104,15 @@ std::vector<Lifetime> find_lifetimes(FlowGraph& graph) {
   return lifetimes;
 }
 
-/// Numbers the registers of one width from 0, and returns how many numbers that took.
+/// Numbers the registers of one width that are passing, or that are not, from `count` on. Returns
+/// the first number that is left.
 std::uint32_t colour(const FlowGraph& graph, const std::vector<Lifetime>& lifetimes,
-                     unsigned lane_bytes, std::vector<std::uint32_t>& colours) {
+                     unsigned lane_bytes, bool passing, std::uint32_t count,
+                     std::vector<std::uint32_t>& colours) {
   std::vector<std::pair<std::uint32_t, std::uint32_t>> by_start;
   for (std::uint32_t i = 0; i < lifetimes.size(); ++i) {
-    if (graph.registers[i].lane_bytes == lane_bytes && lifetimes[i].first != UINT32_MAX) {
+    if (graph.registers[i].lane_bytes == lane_bytes && lifetimes[i].first != UINT32_MAX &&
+        lifetimes[i].is_passing == passing) {
       by_start.emplace_back(lifetimes[i].first, i);
     }
   }
@@ -106,7 +121,6 @@ std::uint32_t colour(const FlowGraph& graph, const std::vector<Lifetime>& lifeti
   using EndAndColour = std::pair<std::uint32_t, std::uint32_t>;
   std::priority_queue<EndAndColour, std::vector<EndAndColour>, std::greater<>> taken;
   std::vector<std::uint32_t> unused;
-  std::uint32_t count = 0;
   for (const auto& [start, index] : by_start) {
     for (; !taken.empty() && taken.top().first < start; taken.pop()) {
       unused.push_back(taken.top().second);
@@ -168,9 +182,13 @@ void remove_copies(FlowGraph& graph) {
 void allocate_registers(FlowGraph& graph, Code& code) {
   const std::vector<Lifetime> lifetimes = find_lifetimes(graph);
   std::vector<std::uint32_t> colours(lifetimes.size());
-  code.narrow_bytes = colour(graph, lifetimes, 4, colours) * Code::unit_bytes;
-  code.register_bytes =
-      code.narrow_bytes + colour(graph, lifetimes, 8, colours) * 2 * Code::unit_bytes;
+  // Passing registers share no place with the others, whose idle lanes they would overwrite.
+  const auto count_of = [&](unsigned lane_bytes, std::uint32_t& lasting) {
+    lasting = colour(graph, lifetimes, lane_bytes, false, 0, colours);
+    return colour(graph, lifetimes, lane_bytes, true, lasting, colours);
+  };
+  code.narrow_bytes = count_of(4, code.lasting_narrow) * Code::unit_bytes;
+  code.register_bytes = code.narrow_bytes + count_of(8, code.lasting_wide) * 2 * Code::unit_bytes;
 
   const auto offset_of = [&](std::uint32_t index) {
     return graph.registers[index].lane_bytes == 4
@@ -184,6 +202,10 @@ void allocate_registers(FlowGraph& graph, Code& code) {
     }
   }
   for_each_op(graph, [&](std::uint32_t, DraftOp& draft) {
+    const auto is_passing = [&](Slot slot) { return lifetimes[slot.offset].is_passing; };
+    if (!draft.op.is_guarded && std::ranges::all_of(draft.dests(), is_passing)) {
+      draft.op.spare_lanes = all_lanes;
+    }
     for (Slot& slot : draft.slots) {
       if (is_register(slot)) slot.offset = offset_of(slot.offset);
     }

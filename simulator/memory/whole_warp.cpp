@@ -259,7 +259,8 @@ WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline void load(Registers& register
   }
 #pragma nounroll
   for (unsigned i = 0; i < count; ++i) {
-    write_lanes(registers.words<Element>(op.slots[i]), words[i], lanes, registers.gone);
+    write_lanes(registers.words<Element>(op.slots[i]), words[i], lanes,
+                registers.gone | op.spare_lanes);
   }
 }
 

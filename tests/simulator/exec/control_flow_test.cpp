@@ -8,6 +8,18 @@ namespace {
 using std::uint32_t;
 using testing::HasSubstr;
 
+TEST(Registers, OfWaitingLanesOutlastTheOthersTemporaries) {
+  // Lanes from 8 on wait in a shuffle, holding %r0 and %r1, while the first eight compute.
+  expect_out(R"(setp.lt.u32 %p0, %t, 8; @%p0 bra low;
+                add.u32 %r0, %t, 100; mul.lo.u32 %r1, %t, 3;
+                shfl.sync.bfly.b32 %r2, %r0, 0, 31, -1;
+                add.u32 %r9, %r2, %r1; bra end;
+           low: add.u32 %r3, %t, 7; mul.lo.u32 %r4, %r3, %r3; sub.u32 %r5, %r4, %r3;
+                shfl.sync.bfly.b32 %r9, %r5, 0, 31, -1;
+           end: st.global.u32 [%my_out], %r9;)",
+             {}, [](std::uint32_t t) { return t < 8 ? (t + 7) * (t + 6) : 4 * t + 100; });
+}
+
 TEST(ControlFlow, EachLaneLoopsItsOwnNumberOfTimes) {
   expect_out(R"(
       mov.u32 %r0, 0; mov.u32 %r1, 0;
