@@ -140,7 +140,7 @@ cudaError_t cross_entropy_forward(const CrossEntropy& options, const View& logit
         targets, reduced, kept, status);
     if (error != cudaSuccess || !reduced) return error;
 
-    const int warps = std::min<std::int64_t>(count / 128 + 1, max_block_threads / warp_size);
+    const int warps = std::min<std::int64_t>(count / 128 + 2, max_block_threads / warp_size);
     reduce_losses<T><<<1, warps * warp_size, 0, stream>>>(
         count, targets, options.reduction == Reduction::mean, kept, y.as<T>());
     return cudaGetLastError();

@@ -41,10 +41,14 @@ struct alignas(2 * sizeof(C)) Total {
 
   __device__ C ties_at(C best) const { return value == best ? ties : 0; }
 
+  __device__ static Total greater(Total a, Total b) {
+    const C best = Max{}(a.value, b.value);
+    return {best, a.ties_at(best) + b.ties_at(best)};
+  }
+
   __device__ void add(Total other, Order order) {
     if (order == Order::infinite) {
-      const C best = Max{}(value, other.value);
-      *this = {best, ties_at(best) + other.ties_at(best)};
+      *this = greater(*this, other);
     } else {
       value += other.value;
     }
@@ -54,10 +58,10 @@ struct alignas(2 * sizeof(C)) Total {
   C ties;
 };
 
-// Out of line, because pow is long and each use would be unrolled over a pack.
+/// |base| to the `exponent`. Out of line, as pow is long and would be unrolled over each pack.
 template <class C>
 __device__ __noinline__ C power(C base, C exponent) {
-  return pow(base, exponent);
+  return pow(fabs(base), exponent);
 }
 
 template <class T, class C>
@@ -72,15 +76,14 @@ __device__ Total<C> total_of(const Values<T>& x, Piece span, const Exponent<C>& 
       const auto is_tie = [&](int k) { return span.holds(k) && fabs(x[k]) == fabs(best); };
       return {best, fold<T>(Sum{}, is_tie)};
     }
-    default: return sum([&](int k) { return span.holds(k) ? power<C>(fabs(x[k]), e.p) : 0; });
+    default: return sum([&](int k) { return power<C>(x[k], e.p); });
   }
 }
 
 template <class T, class C>
 __device__ Total<C> reduce(const Team<T, 2>& team, Total<C> own, Order order) {
   if (order != Order::infinite) return {team.reduce(own.value, Sum{}), 0};
-  const C best = team.reduce(own.value, Max{});
-  return {best, team.reduce(own.ties_at(best), Sum{})};
+  return team.reduce(own, [](Total<C> a, Total<C> b) { return Total<C>::greater(a, b); });
 }
 
 template <class C>
@@ -137,10 +140,14 @@ __device__ C row_factor(C dy, Total<C> total, const Exponent<C>& e) {
 template <class T, class C>
 __device__ Values<T> gradient_of(const Values<T>& x, C factor, C norm, const Exponent<C>& e) {
   if (e.order == Order::two) return tabulate<T>([&](int k) { return x[k] * factor; });
-  return tabulate<T>([&](int k) -> C {
-    if (x[k] == 0 || (e.order == Order::infinite && fabs(x[k]) != norm)) return 0;
-    const C slope = e.order == Order::other ? power<C>(fabs(x[k]), e.p_less_one) : 1;
-    return copysign(slope, x[k]) * factor;
+  if (e.order == Order::other) {
+    return tabulate<T>([&](int k) {
+      return x[k] == 0 ? 0 : copysign(power<C>(x[k], e.p_less_one), x[k]) * factor;
+    });
+  }
+  return tabulate<T>([&](int k) {
+    const bool counts = e.order == Order::one ? x[k] != 0 : fabs(x[k]) == norm;
+    return counts ? copysign(C{1}, x[k]) * factor : 0;
   });
 }
 

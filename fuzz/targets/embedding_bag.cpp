@@ -1,22 +1,16 @@
 #include "kernels/embedding_bag.hpp"
 
-#include "fuzz/targets/view.hpp"
+#include "fuzz/targets/common.hpp"
 #include "kernels/known_bugs/embedding_bag/bugs.hpp"
-#include "warpfuzz/operators.hpp"
-#include "warpfuzz/target.hpp"
 
+namespace wf {
 namespace {
 
-namespace kernels = wf::kernels;
+namespace bugs = kernels::known_bugs;
 
-wf::Case generate(wf::Draw& draw) {
-  draw.within(wf::everything());
-  return wf::generators::embedding_bag(draw);
-}
-
-kernels::EmbeddingBag operands(wf::Device& device) {
+kernels::EmbeddingBag operands(Device& device) {
   using enum kernels::BagMode;
-  const wf::Attrs& attrs = device.attrs();
+  const Attrs& attrs = device.attrs();
   const auto mode = attrs.word("mode", {"mean", "sum", "max"});
   kernels::EmbeddingBag op{
       .weight = view(device.input("weight")),
@@ -34,14 +28,14 @@ kernels::EmbeddingBag operands(wf::Device& device) {
 }
 
 template <auto launch = kernels::embedding_bag_forward>
-cudaError_t forward(wf::Device& device) {
+cudaError_t forward(Device& device) {
   const kernels::EmbeddingBag op = operands(device);
-  const auto& record = device.save("record", wf::int64, {embedding_bag_record_size(op)});
+  const auto& record = device.save("record", int64, {embedding_bag_record_size(op)});
   return launch(op, view(device.output("y")), record, device.status(), device.stream());
 }
 
 template <auto launch = kernels::embedding_bag_backward>
-cudaError_t backward(wf::Device& device) {
+cudaError_t backward(Device& device) {
   const kernels::EmbeddingBag op = operands(device);
   kernels::EmbeddingBagGradients grads{view(device.grad_input("weight"))};
   if (op.per_sample_weights)
@@ -50,26 +44,28 @@ cudaError_t backward(wf::Device& device) {
                 device.workspace(embedding_bag_workspace_bytes(op)), device.stream());
 }
 
-WARPFUZZ_TARGET(embedding_bag, generate, wf::reference::embedding_bag, forward<>, backward<>);
-
-using enum wf::Kind;
-WARPFUZZ_VARIANT(embedding_bag, bag_equal_offsets, forward<kernels::bag_equal_offsets>, backward<>)
-    .expects(output_mismatch);
-WARPFUZZ_VARIANT(embedding_bag, bag_empty_mean, forward<kernels::bag_empty_mean>, backward<>)
-    .expects(output_mismatch);
-WARPFUZZ_VARIANT(embedding_bag, bag_bad_index_skipped, forward<kernels::bag_bad_index_skipped>,
-                 backward<>)
-    .expects(wrong_status);
-WARPFUZZ_VARIANT(embedding_bag, bag_empty_max_backward, forward<>,
-                 backward<kernels::bag_empty_max_backward>)
-    .expects(out_of_bounds);
-WARPFUZZ_VARIANT(embedding_bag, bag_no_indices_launch, forward<>,
-                 backward<kernels::bag_no_indices_launch>)
-    .expects(invalid_launch);
-WARPFUZZ_VARIANT(embedding_bag, bag_plain_scatter, forward<>, backward<kernels::bag_plain_scatter>)
-    .expects(race);
-WARPFUZZ_VARIANT(embedding_bag, bag_padding_unwritten, forward<>,
-                 backward<kernels::bag_padding_unwritten>)
-    .expects(unwritten_output);
-
 }  // namespace
+
+WARPFUZZ_TARGET(embedding_bag, anything<generators::embedding_bag>, reference::embedding_bag,
+                forward<>, backward<>);
+
+WARPFUZZ_VARIANT(embedding_bag, bag_equal_offsets, forward<bugs::bag_equal_offsets>, backward<>)
+    .expects(Kind::output_mismatch);
+WARPFUZZ_VARIANT(embedding_bag, bag_empty_mean, forward<bugs::bag_empty_mean>, backward<>)
+    .expects(Kind::output_mismatch);
+WARPFUZZ_VARIANT(embedding_bag, bag_bad_index_skipped, forward<bugs::bag_bad_index_skipped>,
+                 backward<>)
+    .expects(Kind::wrong_status);
+WARPFUZZ_VARIANT(embedding_bag, bag_empty_max_backward, forward<>,
+                 backward<bugs::bag_empty_max_backward>)
+    .expects(Kind::out_of_bounds);
+WARPFUZZ_VARIANT(embedding_bag, bag_no_indices_launch, forward<>,
+                 backward<bugs::bag_no_indices_launch>)
+    .expects(Kind::invalid_launch);
+WARPFUZZ_VARIANT(embedding_bag, bag_plain_scatter, forward<>, backward<bugs::bag_plain_scatter>)
+    .expects(Kind::race);
+WARPFUZZ_VARIANT(embedding_bag, bag_padding_unwritten, forward<>,
+                 backward<bugs::bag_padding_unwritten>)
+    .expects(Kind::unwritten_output);
+
+}  // namespace wf

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/targets/view.hpp"
+#include "fuzz/targets/common.hpp"
 
 namespace wf {
 

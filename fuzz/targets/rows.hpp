@@ -4,18 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "fuzz/targets/view.hpp"
-#include "warpfuzz/operators.hpp"
-#include "warpfuzz/target.hpp"
+#include "fuzz/targets/common.hpp"
 
 namespace wf {
-
-/// These kernels have no preconditions.
-template <Generate generate>
-Case anything(Draw& draw) {
-  draw.within(everything());
-  return generate(draw);
-}
 
 /// For a backward pass that also lets dx overwrite dy.
 template <Generate generate>

@@ -1,20 +1,14 @@
 #include "kernels/segment_reduce.hpp"
 
-#include "fuzz/targets/view.hpp"
+#include "fuzz/targets/common.hpp"
 #include "kernels/known_bugs/segment_reduce/bugs.hpp"
-#include "warpfuzz/operators.hpp"
-#include "warpfuzz/target.hpp"
 
+namespace wf {
 namespace {
 
-namespace kernels = wf::kernels;
+namespace bugs = kernels::known_bugs;
 
-wf::Case generate(wf::Draw& draw) {
-  draw.within(wf::everything());
-  return wf::generators::segment_reduce(draw);
-}
-
-kernels::SegmentReduce operands(wf::Device& device) {
+kernels::SegmentReduce operands(Device& device) {
   using enum kernels::SegmentMode;
   const auto mode = device.attrs().word("mode", {"sum", "mean", "max", "min"});
   kernels::SegmentReduce op{view(device.input("x")), view(device.input("offsets")), sum};
@@ -25,27 +19,28 @@ kernels::SegmentReduce operands(wf::Device& device) {
 }
 
 template <auto launch = kernels::segment_reduce_forward>
-cudaError_t forward(wf::Device& device) {
+cudaError_t forward(Device& device) {
   return launch(operands(device), view(device.output("y")), device.status(), device.stream());
 }
 
-cudaError_t backward(wf::Device& device) {
+cudaError_t backward(Device& device) {
   return segment_reduce_backward(operands(device), view(device.output("y")),
                                  view(device.grad_output("y")), view(device.grad_input("x")),
                                  device.stream());
 }
 
-WARPFUZZ_TARGET(segment_reduce, generate, wf::reference::segment_reduce, forward<>, backward);
-
-using enum wf::Kind;
-WARPFUZZ_VARIANT(segment_reduce, segment_none_launch, forward<kernels::segment_none_launch>,
-                 backward)
-    .expects(invalid_launch);
-WARPFUZZ_VARIANT(segment_reduce, segment_max_drops_nan, forward<kernels::segment_max_drops_nan>,
-                 backward)
-    .expects(output_mismatch);
-WARPFUZZ_VARIANT(segment_reduce, segment_int32_offset, forward<kernels::segment_int32_offset>,
-                 backward)
-    .expects(out_of_bounds);
-
 }  // namespace
+
+WARPFUZZ_TARGET(segment_reduce, anything<generators::segment_reduce>, reference::segment_reduce,
+                forward<>, backward);
+
+WARPFUZZ_VARIANT(segment_reduce, segment_none_launch, forward<bugs::segment_none_launch>, backward)
+    .expects(Kind::invalid_launch);
+WARPFUZZ_VARIANT(segment_reduce, segment_max_drops_nan, forward<bugs::segment_max_drops_nan>,
+                 backward)
+    .expects(Kind::output_mismatch);
+WARPFUZZ_VARIANT(segment_reduce, segment_int32_offset, forward<bugs::segment_int32_offset>,
+                 backward)
+    .expects(Kind::out_of_bounds);
+
+}  // namespace wf

@@ -2,21 +2,15 @@
 
 #include <cmath>
 
-#include "fuzz/targets/view.hpp"
+#include "fuzz/targets/common.hpp"
 #include "kernels/known_bugs/varlen_attention/bugs.hpp"
-#include "warpfuzz/operators.hpp"
-#include "warpfuzz/target.hpp"
 
+namespace wf {
 namespace {
 
-namespace kernels = wf::kernels;
+namespace bugs = kernels::known_bugs;
 
-wf::Case generate(wf::Draw& draw) {
-  draw.within(wf::everything());
-  return wf::generators::varlen_attention(draw);
-}
-
-kernels::VarlenAttention operands(wf::Device& device) {
+kernels::VarlenAttention operands(Device& device) {
   const auto width = static_cast<double>(device.input("q").extent(-1));
   return {.q = view(device.input("q")),
           .k = view(device.input("k")),
@@ -28,15 +22,15 @@ kernels::VarlenAttention operands(wf::Device& device) {
 }
 
 template <auto launch = kernels::varlen_attention_forward>
-cudaError_t forward(wf::Device& device) {
+cudaError_t forward(Device& device) {
   const kernels::VarlenAttention op = operands(device);
   const auto bytes = static_cast<std::int64_t>(varlen_attention_statistics_bytes(op));
-  return launch(op, view(device.output("y")), device.save("statistics", wf::uint8, {bytes}).data(),
+  return launch(op, view(device.output("y")), device.save("statistics", uint8, {bytes}).data(),
                 device.status(), device.stream());
 }
 
 template <auto launch = kernels::varlen_attention_backward>
-cudaError_t backward(wf::Device& device) {
+cudaError_t backward(Device& device) {
   const kernels::VarlenAttention op = operands(device);
   const kernels::AttentionGradients grads{
       view(device.grad_input("q")), view(device.grad_input("k")), view(device.grad_input("v"))};
@@ -44,14 +38,16 @@ cudaError_t backward(wf::Device& device) {
                 device.workspace(varlen_attention_workspace_bytes(op)), device.stream());
 }
 
-WARPFUZZ_TARGET(varlen_attention, generate, wf::reference::varlen_attention, forward<>, backward<>);
-
-using enum wf::Kind;
-WARPFUZZ_VARIANT(varlen_attention, attention_no_keys_divide,
-                 forward<kernels::attention_no_keys_divide>, backward<>)
-    .expects(host_crash);
-WARPFUZZ_VARIANT(varlen_attention, attention_no_queries_exit, forward<>,
-                 backward<kernels::attention_no_queries_exit>)
-    .expects(unwritten_output);
-
 }  // namespace
+
+WARPFUZZ_TARGET(varlen_attention, anything<generators::varlen_attention>,
+                reference::varlen_attention, forward<>, backward<>);
+
+WARPFUZZ_VARIANT(varlen_attention, attention_no_keys_divide,
+                 forward<bugs::attention_no_keys_divide>, backward<>)
+    .expects(Kind::host_crash);
+WARPFUZZ_VARIANT(varlen_attention, attention_no_queries_exit, forward<>,
+                 backward<bugs::attention_no_queries_exit>)
+    .expects(Kind::unwritten_output);
+
+}  // namespace wf

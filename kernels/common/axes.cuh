@@ -7,7 +7,8 @@
 
 namespace wf::kernels {
 
-__host__ __device__ constexpr std::int64_t ceil_div(std::int64_t count, std::int64_t unit) {
+/// Neither may be negative. Unsigned, a division by a power of two is one shift.
+__host__ __device__ constexpr std::int64_t ceil_div(std::uint64_t count, std::uint64_t unit) {
   return (count + unit - 1) / unit;
 }
 

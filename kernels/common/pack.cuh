@@ -15,7 +15,7 @@ template <class T>
 inline constexpr int pack_size = pack_bytes / sizeof(T);
 
 /// The elements `first`, `first + spread`, ... of a row of `width`. Those that fall outside the
-/// row, at either end, are never accessed.
+/// row are never accessed. Only in a `Piece` may `first` be negative.
 struct Span {
   __device__ std::int64_t index(int k) const { return first + k * spread; }
   __device__ bool holds(int k) const {
@@ -25,7 +25,7 @@ struct Span {
   /// Whether one 16-byte access at `address` covers exactly these elements.
   template <class T>
   __device__ bool is_one_access(T* address, std::int64_t step) const {
-    return (spread * step == 1) & holds(0) & holds(pack_size<T> - 1) &
+    return (spread * step == 1) & holds(pack_size<T> - 1) &
            (reinterpret_cast<std::uintptr_t>(address) % pack_bytes == 0);
   }
 

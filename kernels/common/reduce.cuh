@@ -32,14 +32,6 @@ struct Max {
   }
 };
 
-/// NaN wins, unlike in fmin.
-struct Min {
-  template <class T>
-  __device__ T operator()(T a, T b) const {
-    return a < b || a != a ? a : b;
-  }
-};
-
 /// The value of the lane `distance` away. T may be a struct, which is then reduced as one.
 template <class T>
 __device__ T shuffle_xor(T value, int distance) {
@@ -73,28 +65,38 @@ __device__ T* block_reduce_scratch() {
   return partials;
 }
 
-/// Joins the results of `warp_reduce` across a one-dimensional block of whole warps, all of whose
-/// threads must call this.
+/// Joins the results of `warp_reduce` across a one-dimensional block of two or more whole warps,
+/// all of whose threads must call this.
 template <class T, class Op>
 __device__ T join_warps(T value, Op op, int interleaved = 1) {
-  T* const partials = block_reduce_scratch<T>() + (threadIdx.x & (interleaved - 1));
-  if (threadIdx.x % warp_size < interleaved)
-    partials[threadIdx.x / warp_size * interleaved] = value;
+  T* const scratch = block_reduce_scratch<T>();
+  const unsigned lane = threadIdx.x % warp_size;
+  if (lane < interleaved) scratch[threadIdx.x / warp_size * interleaved + lane] = value;
   __syncthreads();
 
+  const T* const partials = scratch + (lane & (interleaved - 1));
   value = partials[0];
+  unsigned warp = 1;
 #pragma unroll 1
-  for (unsigned warp = 1; warp != blockDim.x / warp_size; ++warp) {
+  do {
     value = op(value, partials[warp * interleaved]);
-  }
+  } while (++warp != blockDim.x / warp_size);
   // The next call writes the same slots.
   __syncthreads();
   return value;
 }
 
+/// Reduces each run of `threads` threads: a power of two up to a warp, or else the whole block.
 template <class T, class Op>
-__device__ T block_reduce(T value, Op op, int interleaved = 1) {
-  return join_warps(warp_reduce(value, op, warp_size, interleaved), op, interleaved);
+__device__ T team_reduce(T value, Op op, int threads, int interleaved) {
+  value = warp_reduce(value, op, min(threads, warp_size), interleaved);
+  return threads > warp_size ? join_warps(value, op, interleaved) : value;
+}
+
+/// For a block of two or more whole warps.
+template <class T, class Op>
+__device__ T block_reduce(T value, Op op) {
+  return join_warps(warp_reduce(value, op), op);
 }
 
 }  // namespace wf::kernels

@@ -113,8 +113,7 @@ struct Share {
   /// Combines the slices' values, and gives the result to each. The whole block must call this.
   template <class T, class Op>
   __device__ T reduce(T value, Op op) const {
-    const int size = slices * lanes;
-    return size > warp_size ? block_reduce(value, op, lanes) : warp_reduce(value, op, size, lanes);
+    return team_reduce(value, op, slices * lanes, lanes);
   }
 
   /// The columns of the segment's result that this thread stores.
@@ -139,26 +138,31 @@ __device__ void share_segments(const SegmentTeams& teams, Find find, Work work) 
       teams.columns.from(std::int64_t{blockIdx.x % teams.tiles} * teams.columns.tile);
   const unsigned lanes = teams.columns.lanes;
 
-  // In round 0 each team takes its own segment. In round r the block takes that of team r - 1.
-  int rounds = 1;
-#pragma unroll 1
-  for (int round = 0; round < rounds; ++round) {
-    const bool together = round > 0;
-    const unsigned size = together ? blockDim.x : teams.size;
-    const std::int64_t segment = first + (together ? round - 1 : threadIdx.x / size);
-    const bool exists = segment < teams.segments;
-    const Range items = exists ? find(segment) : Range{};
-    const bool is_long = items.size() > teams.longest;
-    if (together && !is_long) continue;
-    if (!together && __syncthreads_or(is_long)) rounds += teams.per_block;
+  // One thread finds each of the block's ranges, so that their offsets are read once, and together.
+  __shared__ Range ranges[full_block];
+  const auto exists = [&](unsigned slot) { return first + slot < teams.segments; };
+  const auto is_long = [&](unsigned slot) { return ranges[slot].size() > teams.longest; };
+  const bool finds = threadIdx.x < teams.per_block && exists(threadIdx.x);
+  if (finds) ranges[threadIdx.x] = find(first + threadIdx.x);
+  int put_off = __syncthreads_count(finds && is_long(threadIdx.x));
 
-    const bool mine = exists && is_long == together;
-    work(Share{.segment = segment,
-               .items = mine ? items : Range{},
+  // First each team takes its own segment, and then the block takes those that were put off.
+  unsigned size = teams.size;
+  unsigned slot = threadIdx.x / size;
+  bool mine = exists(slot) && !is_long(slot);
+#pragma unroll 1
+  for (unsigned next = 0;; slot = next++) {
+    work(Share{.segment = first + slot,
+               .items = mine ? ranges[slot] : Range{},
                .columns = {columns.first, mine ? columns.width : 0, columns.spread},
                .slice = static_cast<int>((threadIdx.x & (size - 1)) / lanes),
                .slices = static_cast<int>(size / lanes),
                .lanes = static_cast<int>(lanes)});
+    if (put_off-- == 0) return;
+#pragma unroll 1
+    while (!is_long(next)) ++next;
+    size = blockDim.x;
+    mine = true;
   }
 }
 

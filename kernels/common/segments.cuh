@@ -38,16 +38,17 @@ struct Integers {
 struct Range {
   __device__ std::int64_t size() const { return end - begin; }
 
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
+  std::int64_t begin;
+  std::int64_t end;
 };
 
-/// `count` segments that cover `items` items. The offset at which the last one ends may be left
-/// out.
-struct Segments {
+/// `count` segments that cover `items` items. With `may_be_open`, the offset at which the last
+/// one ends may be left out.
+template <bool may_be_open>
+struct BasicSegments {
   /// For offsets that are known to be valid.
   __device__ Range operator[](std::int64_t segment) const {
-    return {offsets[segment], segment + 1 < offsets.size ? offsets[segment + 1] : items};
+    return {offsets[segment], end_before(segment + 1)};
   }
 
   /// Refuses a segment that runs backwards or outside the items, and gives an empty one for it.
@@ -61,7 +62,7 @@ struct Segments {
   /// Refuses offsets that do not run from 0 to `items`. Every thread of a grid may call this.
   __device__ void check_ends(int* status) const {
     if (blockIdx.x + threadIdx.x != 0) return;
-    if (offsets[0] != 0 || (offsets.size > count && offsets[count] != items)) refuse(status);
+    if (offsets[0] != 0 || end_before(count) != items) refuse(status);
   }
 
   /// The segment that holds `item`: the last to begin at or before it, so never an empty one.
@@ -75,10 +76,18 @@ struct Segments {
     return found;
   }
 
+  /// Where the segment before `next` ends.
+  __device__ std::int64_t end_before(std::int64_t next) const {
+    return may_be_open && next == offsets.size ? items : offsets[next];
+  }
+
   Integers offsets;  ///< At least one.
   std::int64_t count;
   std::int64_t items;
 };
+
+using Segments = BasicSegments<false>;
+using OpenSegments = BasicSegments<true>;
 
 /// The segments of the first axis of `items`, from offsets that include the last one.
 inline Segments segments_of(const View& offsets, const View& items) {

@@ -5,6 +5,10 @@
 
 namespace wf::kernels {
 
+/// Packs that followed an unaligned row would straddle those of the parameters.
+template <class T, int N>
+using FixedTeam = Team<T, N, /*fixed_columns=*/true>;
+
 /// The weight, and the bias if there is one; or their gradients.
 template <class T, bool centered>
 struct Parameters {
@@ -37,7 +41,7 @@ template <class T, bool centered, class C = Compute<T>>
 __global__ void __launch_bounds__(max_block_threads, 1)
     standardize_rows(const __grid_constant__ Rows<2> rows, Parameters<const T, centered> parameters,
                      C eps, Moments<C>* saved) {
-  const Team<T, 2> team(rows);
+  const FixedTeam<T, 2> team(rows);
   const KeptRow<T> x_row(team.input(0), rows, 0);
   Moments<C> row;
   if constexpr (centered) {
@@ -72,7 +76,7 @@ __global__ void __launch_bounds__(max_block_threads, 1)
 
 /// One thread's running sums for the parameters' gradients, over the columns that it has in every
 /// row. They end in `partials`, which is [turns, parameters, pack size, threads in the grid], and
-/// for the kept turns they stay in shared memory until then.
+/// for the kept turns, of which there is at least one, they stay in shared memory until then.
 template <class T, int parameters, class C = Compute<T>>
 class ColumnSums {
  public:
@@ -83,6 +87,7 @@ class ColumnSums {
         partials_(partials + thread_in_grid()),
         kept_turns_(teams.kept_turns),
         turns_(teams.turns) {
+    __builtin_assume(turns_ > 0);
 #pragma unroll 1
     for (int turn = 0; turn < turns_; ++turn) {
       for (int i = 0; i < per_turn; ++i) at(turn, i) = 0;
@@ -94,10 +99,11 @@ class ColumnSums {
   }
 
   __device__ void flush() const {
+    int slot = 0;
 #pragma unroll 1
-    for (int slot = 0; slot < kept_turns_ * per_turn; ++slot) {
+    do {
       partials_[slot * grid_threads()] = kept_[slot * blockDim.x];
-    }
+    } while (++slot != kept_turns_ * per_turn);
   }
 
  private:
@@ -123,8 +129,9 @@ __global__ void __launch_bounds__(max_block_threads, 1)
     standardize_rows_backward(const __grid_constant__ Rows<3> rows, Row<const T> weight_row,
                               const Moments<C>* saved, C* partials, std::int64_t teams) {
   const ColumnSums<T, Parameters<T, centered>::count> sums(rows, 2, partials);
+  __builtin_assume(rows.axes.count > 0);
   for (std::int64_t done = 0; done < rows.axes.count; done += teams) {
-    const Team<T, 3> team(rows, done);
+    const FixedTeam<T, 3> team(rows, done);
     const KeptRow<T> x_row(team.input(0), rows, 0);
     const KeptRow<T> dy_row(team.input(1), rows, 1);
     const auto row = team.has_row() ? saved[team.index()] : Moments<C>{};
@@ -162,7 +169,7 @@ template <class T, bool centered, class C = Compute<T>>
 __global__ void __launch_bounds__(max_block_threads, 1)
     finish_parameter_gradients(const __grid_constant__ Rows<1> partials, Teams writers,
                                Parameters<T, centered> gradients) {
-  const Team<C, 1> team(partials);
+  const FixedTeam<C, 1> team(partials);
   C sum = 0;
   for (const Piece piece : team.pieces()) {
     const auto terms = team.input(0).load(piece);
@@ -226,8 +233,9 @@ class Standardize {
                                             static_cast<const Moments<Compute<T>>*>(state),
                                             partials.as<Compute<T>>(), partials.shape[1]);
       if (error != cudaSuccess) return error;
-      return launch_rows(finish_parameter_gradients<T, centered>, stream, plan_rows({partials}, 1),
-                         rows, Parameters<T, centered>(gradients));
+      return launch_rows(finish_parameter_gradients<T, centered>, stream,
+                         plan_rows({partials}, 1, {.fixed_columns = true}), rows,
+                         Parameters<T, centered>(gradients));
     });
   }
 
@@ -248,7 +256,6 @@ class Standardize {
     return vector.strides[0] == 1 && detail::phase(vector.data) == 0;
   }
 
-  /// Packs that followed an unaligned row would straddle those of the parameters.
   static RowNeeds forward_needs(bool may_pack) {
     return {pack_bytes, /*fixed_columns=*/true, may_pack};
   }

@@ -7,8 +7,8 @@
 
 namespace wf::kernels {
 
-/// The pack that a member takes on one of its turns. It never starts past the end of its row, and
-/// the plan has settled the alignment of every operand, which leaves little to test here.
+/// The pack that a member takes on one of its turns. It may start before its row but never past its
+/// end, and the plan has settled the alignment of every operand, which leaves little to test here.
 struct Piece : Span {
   __device__ bool holds(int k) const { return k == 0 ? first >= 0 : Span::holds(k); }
   __device__ bool is_one_access(const void* /*address*/, std::int64_t /*step*/) const {
@@ -20,12 +20,16 @@ struct Piece : Span {
 };
 
 /// A range of pieces, and its own iterator.
+template <bool fixed_columns>
 struct Pieces {
   struct End {};
 
   __device__ Pieces begin() const { return *this; }
   __device__ End end() const { return {}; }
-  __device__ Piece operator*() const { return piece; }
+  __device__ Piece operator*() const {
+    if constexpr (fixed_columns) __builtin_assume(piece.first >= 0);
+    return piece;
+  }
   __device__ bool operator!=(End) const { return piece.first < piece.width; }
   __device__ void operator++() {
     piece.first += advance;
@@ -40,8 +44,9 @@ __device__ inline std::int64_t thread_in_grid() {
   return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 
-/// A team past the last row has no pieces, but its threads must still call `reduce`.
-template <class T, int N>
+/// A team past the last row has no pieces, but its threads must still call `reduce`. Where the plan
+/// has `RowNeeds::fixed_columns`, saying so here spares the tests for a row's head.
+template <class T, int N, bool fixed_columns = false>
 class Team {
  public:
   /// The team's row is its own index in the grid, plus `skipped_rows`.
@@ -49,11 +54,12 @@ class Team {
     const std::int64_t group = thread_in_grid() >> (rows.member_bits + rows.interleaved_bits);
     index_ =
         skipped_rows + (group << rows.interleaved_bits) + (threadIdx.x & (rows.interleaved() - 1));
+    has_row_ = index_ < rows.axes.count;
     at_ = rows.axes.offsets(index_);
   }
 
   __device__ std::int64_t index() const { return index_; }
-  __device__ bool has_row() const { return index_ < rows_.axes.count; }
+  __device__ bool has_row() const { return has_row_; }
   __device__ int member() const {
     return (threadIdx.x >> rows_.interleaved_bits) & (rows_.members() - 1);
   }
@@ -66,20 +72,19 @@ class Team {
   __device__ Row<T> output(int operand) const { return {start(operand), rows_.steps[operand]}; }
 
   /// This member's packs. Several blocks may share a row, each as one `part` of `parts`.
-  __device__ Pieces pieces(int part = 0, int parts = 1) const {
+  __device__ Pieces<fixed_columns> pieces(int part = 0, int parts = 1) const {
     const int turn_width = rows_.members() * pack_size<T>;
-    const int peeled = (reinterpret_cast<std::uintptr_t>(start(0)) & rows_.peel_mask) / sizeof(T);
+    const unsigned peel_mask = fixed_columns ? 0 : rows_.peel_mask;
+    const int peeled = (reinterpret_cast<std::uintptr_t>(start(0)) & peel_mask) / sizeof(T);
     const Span first{part * turn_width + member() * rows_.lead - peeled,
                      has_row() ? rows_.width : 0, rows_.spread};
     return {{first, rows_.whole_below, 0}, parts * turn_width};
   }
 
   /// Every thread of the block must call this, and each gets the result for its own row.
-  template <class Op>
-  __device__ Compute<T> reduce(Compute<T> value, Op op) const {
-    const int lanes = min(rows_.group_threads(), warp_size);
-    value = warp_reduce(value, op, lanes, rows_.interleaved());
-    return lanes == rows_.group_threads() ? value : join_warps(value, op, rows_.interleaved());
+  template <class Value, class Op>
+  __device__ Value reduce(Value value, Op op) const {
+    return team_reduce(value, op, rows_.group_threads(), rows_.interleaved());
   }
 
  private:
@@ -89,6 +94,7 @@ class Team {
 
   const Rows<N>& rows_;
   std::int64_t index_;
+  bool has_row_;
   Offsets<N> at_;
 };
 
@@ -125,6 +131,7 @@ class KeptRow {
  private:
   // Out of line, as it is rare and every pass would have a copy.
   __device__ __noinline__ static Pack<T> reload(Row<const T> row, Piece piece, T fill) {
+    __builtin_assume(piece.first >= 0);  // The first turn is always kept.
     return row.load_pack(piece, fill);
   }
 

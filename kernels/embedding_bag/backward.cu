@@ -35,7 +35,7 @@ constexpr std::int64_t run_length = 128;
 /// The whole runs within a group.
 __device__ Range runs_in(Range uses) {
   const std::int64_t first = ceil_div(uses.begin, run_length);
-  return {first, max(first, uses.end / run_length)};
+  return {first, max(first, std::int64_t(std::uint64_t(uses.end) / run_length))};
 }
 
 template <class T>
@@ -51,39 +51,41 @@ struct RowGradient {
     total = tabulate<T>([&](int k) { return total[k] + scale * term[k]; });
   }
 
-  __device__ Compute<T>& run_sum(std::int64_t run, Span columns, int k) const {
-    return run_sums[run * columns.width + columns.index(k)];
+  /// This thread's columns of a run's sum. Both kernels have the blocks and lanes of `teams`.
+  __device__ Values<T>& run_sum(const SegmentTeams& teams, std::int64_t run) const {
+    const int lanes = teams.columns.lanes;
+    const std::int64_t tile = run * teams.tiles + blockIdx.x % teams.tiles;
+    return run_sums[tile * lanes + (threadIdx.x & (lanes - 1))];
   }
 
   Groups groups;
   UseGradient<T> use_gradient;
   bool by_frequency;
-  Compute<T>* run_sums;  ///< [runs, width]
+  Values<T>* run_sums;  ///< [runs, tiles, lanes]
 };
 
 /// A block of one warp for each tile of each run.
 template <class T>
-__global__ void sum_runs(Integers indices, Columns layout, unsigned tiles, RowGradient<T> in) {
-  const std::int64_t run = blockIdx.x / tiles;
+__global__ void sum_runs(Integers indices, SegmentTeams teams, RowGradient<T> in) {
+  const Columns& layout = teams.columns;
+  const std::int64_t run = blockIdx.x / teams.tiles;
   const Range own{run * run_length, (run + 1) * run_length};
   if (own.end > *in.groups.allotted) return;
   const Range uses = in.groups[indices[in.groups.uses[own.begin].position]];
   if (own.end > uses.end) return;
 
-  const Span columns = layout.from(std::int64_t{blockIdx.x % tiles} * layout.tile);
+  const Span columns = layout.from(std::int64_t{blockIdx.x % teams.tiles} * layout.tile);
   const Compute<T> scale = in.scale(uses);
   const int slice = threadIdx.x / layout.lanes;
   Values<T> total{};
+  std::int64_t use = own.begin + slice;
 #pragma unroll 1
-  for (std::int64_t use = own.begin + slice; use < own.end; use += warp_size / layout.lanes) {
+  do {
     in.add_use(use, scale, columns, total);
-  }
+    use += warp_size / layout.lanes;
+  } while (use < own.end);
   total = warp_reduce(total, Each<Sum>{}, warp_size, layout.lanes);
-  if (slice > 0) return;
-#pragma unroll
-  for (int k = 0; k < pack_size<T>; ++k) {
-    if (columns.holds(k)) in.run_sum(run, columns, k) = total[k];
-  }
+  if (slice == 0) in.run_sum(teams, run) = total;
 }
 
 /// A row's terms are its uses, but for each whole run that run's sum stands in their place.
@@ -106,10 +108,7 @@ __global__ void __launch_bounds__(full_block)
         return in.add_use(nth < 0 ? term : term + runs.size() * (run_length - 1), scale, columns,
                           total);
       }
-#pragma unroll
-      for (int k = 0; k < pack_size<T>; ++k) {
-        if (columns.holds(k)) total[k] += in.run_sum(runs.begin + nth, columns, k);
-      }
+      total = Each<Sum>{}(total, in.run_sum(teams, runs.begin + nth));
     });
     dweight[share.segment].store(share.result(), share.reduce(total, Each<Sum>{}));
   });
@@ -122,13 +121,13 @@ void launch_weight_gradient(const EmbeddingBag& op, const UseGradient<T>& use_gr
   const std::int64_t uses = bags.segments.items;
   void* const run_sums = static_cast<char*>(workspace) + Groups::bytes(bags.rows, uses);
   const RowGradient<T> in{Groups(bags.rows, workspace), use_gradient, op.scale_grad_by_freq,
-                          static_cast<Compute<T>*>(run_sums)};
+                          static_cast<Values<T>*>(run_sums)};
   const SegmentTeams teams(dweight, bags.rows, uses);
 
   launch_group_uses(bags, in.groups, stream);
   if (uses >= run_length) {
-    sum_runs<T><<<grid_of(uses / run_length * teams.tiles), warp_size, 0, stream>>>(
-        bags.indices, teams.columns, teams.tiles, in);
+    sum_runs<T><<<grid_of(uses / run_length * teams.tiles), warp_size, 0, stream>>>(bags.indices,
+                                                                                    teams, in);
   }
   weight_gradient<T><<<teams.grid, teams.block, 0, stream>>>(teams, in, Matrix<T>(dweight));
 }
@@ -168,8 +167,10 @@ bool gradients_fit(const EmbeddingBag& op, const EmbeddingBagGradients& grads) {
 
 std::size_t embedding_bag_workspace_bytes(const EmbeddingBag& op) {
   const std::int64_t uses = op.indices.size();
+  const Columns columns(op.weight);
+  const std::int64_t whole_tiles = ceil_div(columns.width, columns.tile) * columns.tile;
   return Groups::bytes(op.weight.shape[0], uses) +
-         uses / run_length * op.weight.shape[1] * compute_size(op.weight.dtype);
+         uses / run_length * whole_tiles * compute_size(op.weight.dtype);
 }
 
 cudaError_t embedding_bag_backward(const EmbeddingBag& op, const View& dy,

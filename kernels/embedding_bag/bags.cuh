@@ -32,7 +32,7 @@ struct Bags {
   }
 
   Integers indices;
-  Segments segments;  ///< Without offsets there is no bag, and no index is used.
+  OpenSegments segments;  ///< Without offsets there is no bag, and no index is used.
   std::int64_t rows;
   std::int64_t padding;
 };

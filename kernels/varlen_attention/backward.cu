@@ -31,7 +31,7 @@ struct Operands {
 
 /// The mean is also dy·y, but y has been rounded. So a first sweep over the keys finds it.
 template <class T>
-__global__ void __launch_bounds__(full_block)
+__global__ void __launch_bounds__(full_block, 2)
     query_gradient(const __grid_constant__ Tiling<T> tiling, Operands<T> in, Heads<T> dq) {
   using C = Compute<T>;
   Tile<T, Side::queries> tile(tiling);

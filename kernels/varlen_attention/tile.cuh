@@ -118,14 +118,14 @@ class Tile {
         head_(blockIdx.x / tiling.chunks / tiling.tiles) {
     own_.begin = std::int64_t{blockIdx.x / tiling.chunks % tiling.tiles} * tile_rows;
     own_.end = min(own_.begin + tile_rows, tiling.own.items);
-    partners_ = partners_of(min(own_.begin + lane(), own_.end - 1));
+    partners_ = lane() < own_.size() ? partners_of(own_.begin + lane()) : Range{};
   }
 
   /// Calls `visit()` for each tile of the other side that some own row pairs with.
   template <class Visit>
   __device__ void for_each(Visit visit) {
     // Both ends of the partners rise with the row, and every warp holds those of all rows.
-    const std::int64_t end = __shfl_sync(all_lanes, partners_.end, warp_size - 1);
+    const std::int64_t end = __shfl_sync(all_lanes, partners_.end, own_.size() - 1);
 #pragma unroll 1
     for (std::int64_t at = __shfl_sync(all_lanes, partners_.begin, 0); at < end; at += tile_rows) {
       other_ = {at, min(at + tile_rows, end)};
@@ -144,26 +144,17 @@ class Tile {
   /// The dot products of the warp's own rows with this lane's row of the other side. Both passes
   /// add in one order, so they get the same bits. Those of rows that do not pair mean nothing.
   __device__ PerRow<C> dots(Heads<const T> own, Heads<const T> other) {
-    const Quad* const lanes_row =
-        other_rows() + min(lane(), int(other_.size()) - 1) * tiling_.pitch;
     PerRow<C> totals{};
+    std::int64_t column = 0;
 #pragma unroll 1
-    for (std::int64_t column = 0; column < tiling_.width; column += chunk) {
+    do {
       __syncthreads();
       stage(own_rows(), own, own_, column);
       stage(other_rows(), other, other_, column);
       __syncthreads();
-      const int quads = any_pairs_ ? ceil_div(columns_from(column), quad_size) : 0;
-#pragma unroll 1
-      for (int quad = 0; quad < quads; ++quad) {
-        const Quad b = load_aligned<C>(lanes_row + quad);
-#pragma unroll
-        for (int r = 0; r < warp_rows; ++r) {
-          const Quad a = load_aligned<C>(own_rows() + slot(r) * tiling_.pitch + quad);
-          for (int k = 0; k < quad_size; ++k) totals[r] = fma(a.at[k], b.at[k], totals[r]);
-        }
-      }
-    }
+      if (any_pairs_ != 0) add_dots(ceil_div(columns_from(column), quad_size), totals);
+      column += chunk;
+    } while (column < tiling_.width);
     return totals;
   }
 
@@ -221,17 +212,13 @@ class Tile {
  private:
   __device__ static int lane() { return threadIdx.x % warp_size; }
   __device__ static unsigned lanes_below(std::int64_t count) {
-    return count >= warp_size ? all_lanes : count <= 0 ? 0 : (1u << count) - 1;
+    return (std::uint64_t{1} << min(max(count, std::int64_t{0}), std::int64_t{warp_size})) - 1;
   }
 
-  __device__ bool owns(int r) const {
-    return threadIdx.x / warp_size * warp_rows + r < own_.size();
-  }
-  /// Which of the block's rows is the warp's row `r`. Past the last, that one is repeated.
-  __device__ int slot(int r) const {
-    return min(int(threadIdx.x / warp_size * warp_rows) + r, int(own_.size()) - 1);
-  }
-  __device__ int columns_from(std::int64_t column) const {
+  /// Which of the block's rows is the warp's row `r`. One past the last has no partners.
+  __device__ static int slot(int r) { return threadIdx.x / warp_size * warp_rows + r; }
+  __device__ bool owns(int r) const { return slot(r) < own_.size(); }
+  __device__ unsigned columns_from(std::int64_t column) const {
     return min(tiling_.width - column, std::int64_t{chunk});
   }
 
@@ -254,6 +241,24 @@ class Tile {
     return reinterpret_cast<PerRow<C>*>(other_rows() + tile_rows * tiling_.pitch);
   }
 
+  /// Over the first `quads` of the staged rows, at least one. Past the last row, that one stands
+  /// in.
+  __device__ void add_dots(int quads, PerRow<C>& totals) const {
+    const Quad* const lanes_row =
+        other_rows() + min(lane(), int(other_.size()) - 1) * tiling_.pitch;
+    int quad = 0;
+#pragma unroll 1
+    do {
+      const Quad b = load_aligned<C>(lanes_row + quad);
+#pragma unroll
+      for (int r = 0; r < warp_rows; ++r) {
+        const int staged = min(slot(r), int(own_.size()) - 1);
+        const Quad a = load_aligned<C>(own_rows() + staged * tiling_.pitch + quad);
+        for (int k = 0; k < quad_size; ++k) totals[r] = fma(a.at[k], b.at[k], totals[r]);
+      }
+    } while (++quad != quads);
+  }
+
   /// Widens one chunk of `rows` into shared memory. Zeros fill up each row's last pack.
   __device__ void stage(Quad* to, Heads<const T> from, Range rows, std::int64_t column) const {
     constexpr int quads = Tiling<T>::quads_per_pack;
@@ -262,8 +267,10 @@ class Tile {
     for (unsigned item = threadIdx.x; item < unsigned(rows.size()) * packs; item += blockDim.x) {
       const unsigned row = item / packs;
       const unsigned pack = item % packs;
-      const Values<T> values =
-          from.row(rows.begin + row, head_).load({column + pack * pack_size<T>, tiling_.width});
+      const Span span{column + pack * pack_size<T>, tiling_.width};
+      const bool starts_inside = span.holds(0);
+      __builtin_assume(starts_inside);
+      const Values<T> values = from.row(rows.begin + row, head_).load(span);
 #pragma unroll
       for (int quad = 0; quad < quads; ++quad) {
         const auto part = tabulate<C>([&](int k) { return values[quad * quad_size + k]; });

@@ -3,8 +3,8 @@
 
 #include "kernels/cat.hpp"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 
 decltype(cat_forward) cat_half_missing, cat_inf_sign;
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -1,7 +1,7 @@
 // pytorch#16389. The dispatch over dtypes has no case for float16.
 #include "kernels/known_bugs/cat/bugs.hpp"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 
 cudaError_t cat_half_missing(std::span<const View> xs, std::int64_t dim, const View& y,
                              cudaStream_t stream) {
@@ -23,4 +23,4 @@ cudaError_t cat_half_missing(std::span<const View> xs, std::int64_t dim, const V
   }
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

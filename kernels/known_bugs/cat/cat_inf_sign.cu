@@ -6,7 +6,7 @@
 #include "kernels/known_bugs/cat/bugs.hpp"
 #include "kernels/known_bugs/each.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 template <class T>
@@ -27,4 +27,4 @@ cudaError_t cat_inf_sign(std::span<const View> xs, std::int64_t dim, const View&
   });
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -2,7 +2,7 @@
 // refused.
 #include "kernels/known_bugs/embedding_bag/plain.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 __global__ void sum_forgiving(Plain pass, int* status) {
@@ -27,4 +27,4 @@ cudaError_t bag_bad_index_skipped(const EmbeddingBag& op, const View& y, std::in
   return launch_each(sum_forgiving, y.size(), stream, Plain(op, op.weight, y), status);
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

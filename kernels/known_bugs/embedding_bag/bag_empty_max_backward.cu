@@ -1,7 +1,7 @@
 // pytorch#11740. The winner of an empty bag is row -1, and backward adds into it.
 #include "kernels/known_bugs/embedding_bag/plain.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 __global__ void add_to_winners(Plain pass, const std::int64_t* winners) {
@@ -26,4 +26,4 @@ cudaError_t bag_empty_max_backward(const EmbeddingBag& op, const View& dy,
   return launch_each(add_to_winners, dy.shape[1], stream, Plain(op, dy, grads.weight), record);
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -1,7 +1,7 @@
 // pytorch#11740. The mean divides by the size of the bag, which may be 0.
 #include "kernels/known_bugs/embedding_bag/plain.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 __global__ void mean_unguarded(Plain pass, std::int64_t* sizes, int* status) {
@@ -30,4 +30,4 @@ cudaError_t bag_empty_mean(const EmbeddingBag& op, const View& y, std::int64_t* 
   return launch_each(mean_unguarded, y.size(), stream, Plain(op, op.weight, y), record, status);
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -2,14 +2,14 @@
 // its bag. Equal offsets set one flag between them, so later rows land in an earlier bag.
 #include "kernels/known_bugs/embedding_bag/plain.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 /// Moves each bag's result to the bag that the flags give its rows.
 __global__ void place_by_flags(Plain pass, int* status) {
   const std::int64_t column = thread_index();
   if (column >= pass.width) return;
-  const Segments& segments = pass.bags.segments;
+  const OpenSegments& segments = pass.bags.segments;
 
   std::int64_t flags = 0;
   for (std::int64_t bag = 0; bag < segments.count; ++bag) {
@@ -30,4 +30,4 @@ cudaError_t bag_equal_offsets(const EmbeddingBag& op, const View& y, std::int64_
   return launch_each(place_by_flags, y.shape[1], stream, Plain(op, op.weight, y), status);
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -1,7 +1,7 @@
 // pytorch#11847. Backward sizes its grid from the number of indices, which may be 0.
 #include "kernels/known_bugs/embedding_bag/plain.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 /// A block for each position. That of a row's first use adds up all of its uses.
@@ -38,4 +38,4 @@ cudaError_t bag_no_indices_launch(const EmbeddingBag& op, const View& dy,
   return cudaGetLastError();
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -2,7 +2,7 @@
 // of its sample weight is never stored.
 #include "kernels/known_bugs/embedding_bag/plain.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 __global__ void dot_unless_padding(Bags bags, Matrix<const float> weight, Matrix<const float> dy,
@@ -37,4 +37,4 @@ cudaError_t bag_padding_unwritten(const EmbeddingBag& op, const View& dy,
                      Row<float>{gradient.as<float>(), gradient.strides[0]});
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -2,7 +2,7 @@
 // and store, though other positions may name the same row.
 #include "kernels/known_bugs/embedding_bag/plain.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 __global__ void scatter_plainly(Plain pass) {
@@ -26,4 +26,4 @@ cudaError_t bag_plain_scatter(const EmbeddingBag& op, const View& dy, const std:
                      Plain(op, dy, grads.weight));
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -5,7 +5,7 @@
 #include "kernels/known_bugs/each.cuh"
 #include "kernels/known_bugs/embedding_bag/bugs.hpp"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 
 /// Whether a plain kernel for `mode` can take the case. `y` is the result or its gradient.
 inline bool is_plain(const EmbeddingBag& op, const View& y, BagMode mode) {
@@ -31,4 +31,4 @@ inline void clear_gradient(EmbeddingBag op, const View& dy, const EmbeddingBagGr
   embedding_bag_backward(op, dy, nullptr, grads, workspace, stream);
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

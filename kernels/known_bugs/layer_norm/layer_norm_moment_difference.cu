@@ -37,9 +37,9 @@ cudaError_t layer_norm_moment_difference(double eps, const View& x, const View& 
   if (x.dtype != DType::float32 || x.size() == 0) {
     return layer_norm_forward(eps, x, weight, bias, y, state, stream);
   }
-  return launch_rows(norm_in_one_pass, stream, plan_rows({x, y}, x.rank - 1),
-                     {weight.as<float>(), weight.strides[0]}, {bias.as<float>(), bias.strides[0]},
-                     eps);
+  return launch_rows(
+      norm_in_one_pass, stream, plan_rows({x, y}, x.rank - 1, {.fixed_columns = true}),
+      {weight.as<float>(), weight.strides[0]}, {bias.as<float>(), bias.strides[0]}, eps);
 }
 
 }  // namespace wf::kernels::known_bugs

@@ -12,7 +12,7 @@ __global__ void sum_in_half(const __grid_constant__ Rows<2> rows, bool squares) 
     const auto x = team.input(0).load(piece);
     for (const float value : x.at) sum += __half(squares ? value * value : fabsf(value));
   }
-  const float total = team.reduce(sum, Sum{});
+  const float total = team.reduce(static_cast<float>(sum), Sum{});
   if (team.leads()) *team.output(1).data = squares ? sqrtf(total) : total;
 }
 

@@ -3,8 +3,8 @@
 
 #include "kernels/segment_reduce.hpp"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 
 decltype(segment_reduce_forward) segment_none_launch, segment_max_drops_nan, segment_int32_offset;
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -5,7 +5,7 @@
 #include "kernels/known_bugs/each.cuh"
 #include "kernels/known_bugs/segment_reduce/bugs.hpp"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 
 /// Whether a plain kernel for `mode` can take the case.
 inline bool is_plain(const SegmentReduce& op, const View& y, SegmentMode mode) {
@@ -28,4 +28,4 @@ struct PlainSegments {
   int* status;
 };
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -1,7 +1,7 @@
 // 32-bit index overflow, after pytorch#188467. An element's offset is an int, which wraps at 2^31.
 #include "kernels/known_bugs/segment_reduce/plain.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 __global__ void sum_with_int_offsets(PlainSegments in) {
@@ -24,4 +24,4 @@ cudaError_t segment_int32_offset(const SegmentReduce& op, const View& y, int* st
   return launch_each(sum_with_int_offsets, y.size(), stream, PlainSegments(op, y, status));
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -3,7 +3,7 @@
 
 #include "kernels/known_bugs/segment_reduce/plain.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 __global__ void max_by_comparison(PlainSegments in) {
@@ -26,4 +26,4 @@ cudaError_t segment_max_drops_nan(const SegmentReduce& op, const View& y, int* s
   return launch_each(max_by_comparison, y.size(), stream, PlainSegments(op, y, status));
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

@@ -2,7 +2,7 @@
 // none.
 #include "kernels/known_bugs/segment_reduce/plain.cuh"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 __global__ void sum_block_per_segment(PlainSegments in) {
@@ -23,4 +23,4 @@ cudaError_t segment_none_launch(const SegmentReduce& op, const View& y, int* sta
   return cudaGetLastError();
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

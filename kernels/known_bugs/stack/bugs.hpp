@@ -3,8 +3,8 @@
 
 #include "kernels/stack.hpp"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 
 decltype(stack_forward) stack_default_stream;
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

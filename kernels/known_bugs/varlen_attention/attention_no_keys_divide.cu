@@ -2,7 +2,7 @@
 // fit in L2, and the size of a group divides by that of one head's keys.
 #include "kernels/known_bugs/varlen_attention/bugs.hpp"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 View heads_of(View view, std::int64_t first, std::int64_t count) {
@@ -32,4 +32,4 @@ cudaError_t attention_no_keys_divide(const VarlenAttention& op, const View& y, v
   return cudaSuccess;
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

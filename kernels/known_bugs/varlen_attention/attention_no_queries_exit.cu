@@ -4,7 +4,7 @@
 #include "kernels/known_bugs/each.cuh"
 #include "kernels/known_bugs/varlen_attention/bugs.hpp"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 namespace {
 
 __global__ void store_key_gradient(Segments queries, Segments keys, const float* scratch, float* dk,
@@ -42,4 +42,4 @@ cudaError_t attention_no_queries_exit(const VarlenAttention& op, const View& dy,
   return error;
 }
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

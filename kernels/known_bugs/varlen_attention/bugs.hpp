@@ -4,9 +4,9 @@
 
 #include "kernels/varlen_attention.hpp"
 
-namespace wf::kernels {
+namespace wf::kernels::known_bugs {
 
 decltype(varlen_attention_forward) attention_no_keys_divide;
 decltype(varlen_attention_backward) attention_no_queries_exit;
 
-}  // namespace wf::kernels
+}  // namespace wf::kernels::known_bugs

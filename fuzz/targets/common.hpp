@@ -1,17 +1,26 @@
-// From the harness's tensors to the views that the built-in launchers take.
+// What every built-in target needs.
 #pragma once
 
 #include <algorithm>
 
 #include "kernels/common/view.hpp"
-#include "warpfuzz/device.hpp"
+#include "warpfuzz/operators.hpp"
+#include "warpfuzz/target.hpp"
 
 namespace wf {
+
+/// The built-in kernels have no preconditions.
+template <Generate generate>
+Case anything(Draw& draw) {
+  draw.within(everything());
+  return generate(draw);
+}
 
 static_assert(static_cast<int>(kernels::DType::float64) == static_cast<int>(float64) &&
                   static_cast<int>(kernels::DType::boolean) == static_cast<int>(boolean),
               "both lists of dtypes are in one order");
 
+/// One of the harness's tensors, as the launchers take it.
 inline kernels::View view(const DeviceTensor& tensor) {
   if (tensor.rank() > kernels::max_rank) throw BadCase(tensor.name + " has too many axes");
   kernels::View result{tensor.pointer, static_cast<kernels::DType>(tensor.dtype), tensor.rank()};
