@@ -16,19 +16,21 @@ namespace wf::cli {
 namespace {
 
 /// Of the time, this much goes to fuzzing the sound kernel, for cases that reach the mutants.
-constexpr double fuzzing_share = 0.3;
+constexpr double fuzzing_share = 0.25;
 
 Json survivor_to_json(const Survivor& survivor) {
-  return Json::object({{"file", survivor.place.file},
-                       {"line", survivor.place.line},
-                       {"change", survivor.change},
+  return Json::object({{"file", survivor.mutant.place.file},
+                       {"line", survivor.mutant.place.line},
+                       {"kernel", survivor.mutant.kernel},
+                       {"ptx_line", survivor.mutant.ptx_line},
+                       {"change", survivor.mutant.change},
                        {"reached", survivor.reached}});
 }
 
 void print_survivors(const std::vector<Survivor>& survivors) {
   std::map<std::pair<std::string, int>, std::map<std::string, int>> by_line;
-  for (const auto& [place, change, reached] : survivors) {
-    ++by_line[{place.file, place.line}][reached ? change : "not reached"];
+  for (const auto& [mutant, reached] : survivors) {
+    ++by_line[{mutant.place.file, mutant.place.line}][reached ? mutant.change : "not reached"];
   }
   for (const auto& [place, changes] : by_line) {
     std::vector<std::string> texts;
@@ -38,6 +40,19 @@ void print_survivors(const std::vector<Survivor>& survivors) {
     fmt::print("{}:{}: {}\n", std::filesystem::proximate(place.first).string(), place.second,
                fmt::join(texts, "; "));
   }
+}
+
+void print_score(const Subject& subject, const MutationScore& score) {
+  fmt::print("{}: killed {} of {} mutants ({}); {} survivors were not reached\n", subject.label(),
+             score.killed, score.total, percent(score.killed, score.total),
+             std::ranges::count(score.survivors, false, &Survivor::reached));
+  if (score.left_out > 0) {
+    fmt::print("left out: {} mutants in the math library's inlined code\n", score.left_out);
+  }
+  if (score.total == score.available) return;
+  const auto [low, high] = score.interval();
+  fmt::print("of all {} mutants, it would kill {:.1f}% to {:.1f}% (95% confidence)\n",
+             score.available, 100 * low, 100 * high);
 }
 
 Exit mutate(const Arguments& arguments) {
@@ -71,13 +86,13 @@ Exit mutate(const Arguments& arguments) {
                          .set("killed", score.killed)
                          .set("total", score.total)
                          .set("available", score.available)
+                         .set("left_out", score.left_out)
+                         .set("interval", Json::Array{score.interval().low, score.interval().high})
                          .set("survivors", Json::array(score.survivors, survivor_to_json))
                          .pretty());
   } else if (score.total > 0) {
     print_survivors(score.survivors);
-    fmt::print("{}: killed {} of {} mutants ({}), sampled from {}; {} survivors were not reached\n",
-               subject.label(), score.killed, score.total, percent(score.killed, score.total),
-               score.available, std::ranges::count(score.survivors, false, &Survivor::reached));
+    print_score(subject, score);
   }
   return status_of(report);
 }
@@ -91,6 +106,7 @@ const bool registered = register_verb({
                 corpus_option,
                 findings_option},
     .run = mutate,
+    .passes_on = true,
 });
 
 }  // namespace

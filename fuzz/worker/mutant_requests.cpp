@@ -13,7 +13,8 @@ sim::Simulator& simulator_of(Worker& worker) {
 
 Json mutants(Worker& worker, const Json& /*request*/) {
   const auto mutant_to_json = [](const sim::Mutant& mutant) {
-    return Json::Array{mutant.place.file, mutant.place.line, mutant.change};
+    return Json::Array{mutant.place.file, mutant.place.line, mutant.change,
+                       mutant.kernel,     mutant.ptx_line,   mutant.in_math_library};
   };
   return Json::object({{"mutants", Json::array(simulator_of(worker).mutants(), mutant_to_json)}});
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "simulator/exec/mutation_inlined_math.hpp"
 #include "simulator/exec/mutation_sites.hpp"
 #include "simulator/exec/places.hpp"
 
@@ -65,14 +66,22 @@ bool is_plain_constant(const Instruction& instruction, std::size_t index) {
                    "shl", "shr", "setp", "selp", "atom", "red"});
 }
 
+/// Whether operand `index` goes down by one, where going up would make no new mutant.
+bool is_lowered(const Instruction& instruction, std::size_t index) {
+  // `x < 4 + 1` would repeat the mutant `x <= 4`.
+  if (compares(instruction)) {
+    return is_among(instruction.modifiers[0], {"lt", "ge", "lo", "hs"}) == (index == 2);
+  }
+  // A 1 that is selected, or set by an atomic or, is a flag, and 2 would be just as true.
+  return instruction.operands[index].bits == 1 &&
+         (instruction.opcode == "selp" || has_modifier(instruction, "or"));
+}
+
 void change_constants(const Instruction& instruction, Changes& changes) {
   for (std::size_t i = 1; i < instruction.operands.size(); ++i) {
     if (!is_plain_constant(instruction, i)) continue;
-    // `x < 4 + 1` would repeat the mutant `x <= 4`, so that bound moves the other way.
-    const bool down = compares(instruction) &&
-                      is_among(instruction.modifiers[0], {"lt", "ge", "lo", "hs"}) == (i == 2);
     Instruction changed = instruction;
-    changed.operands[i].bits += down ? -1 : 1;
+    changed.operands[i].bits += is_lowered(instruction, i) ? -1 : 1;
     changes.push_back({fmt::format("{}: constant {} -> {}", instruction.mnemonic,
                                    static_cast<std::int64_t>(instruction.operands[i].bits),
                                    static_cast<std::int64_t>(changed.operands[i].bits)),
@@ -142,11 +151,16 @@ void add_mutations(const Module& module, std::uint32_t index, std::vector<Mutati
   // The math library's own functions have no source lines, and are not the user's to test.
   if (!function.is_kernel && body.locations.empty()) return;
   const MutationSites sites(function, body);
+  const std::vector<bool> is_math = find_inlined_math(Machine::syntax(module), body);
   const std::string name = pretty_name(function.name);
   for (std::uint32_t i = 0; i < body.instructions.size(); ++i) {
     if (!sites.is_worth_mutating(i)) continue;
     for (Change& change : changes_to(body.instructions[i])) {
-      mutations.push_back({{std::move(change.description), name, Machine::place(module, body, i)},
+      mutations.push_back({{.change = std::move(change.description),
+                            .kernel = name,
+                            .place = Machine::place(module, body, i),
+                            .ptx_line = static_cast<int>(body.instructions[i].ptx_line),
+                            .in_math_library = is_math[i]},
                            {&module, index, i, std::move(change.replacement)}});
     }
   }

@@ -99,6 +99,8 @@ struct Mutant {
   std::string change;  ///< As in "setp.lt -> setp.le" or "barrier dropped".
   std::string kernel;
   Place place;
+  int ptx_line = 0;              ///< In the PTX of the kernel's file.
+  bool in_math_library = false;  ///< In an inlined exp, log or pow, which the user did not write.
 };
 
 /// The process's one simulated device.

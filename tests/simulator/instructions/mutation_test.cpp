@@ -83,6 +83,33 @@ TEST_F(Mutations, ADroppedBarrierIsARace) {
   EXPECT_EQ(machine_.fault()->kind, FaultKind::race);
 }
 
+TEST_F(Mutations, AFlagIsClearedSinceTwoWouldBeAsTrue) {
+  ASSERT_THAT(changes_to("red.global.or.b32 [out], 1;"),
+              ElementsAre("red.global.or.b32: constant 1 -> 0", "atomic made plain"));
+  EXPECT_EQ(run(0), 0);
+}
+
+TEST_F(Mutations, TellInlinedMathFromItsCaller) {
+  const auto in_library = [&](std::string_view factor) {
+    changes_to(fmt::format(R"(.reg .f32 f<4>; .reg .pred q; mov.f32 f1, {}; .loc 1 8 3
+        add.s32 r3, i, 5; cvt.rn.f32.s32 f0, r3; mul.f32 f2, f0, f1;
+        mov.b32 r0, f2; setp.eq.s32 p, r0, i; @p bra past; add.s32 r0, i, 6; past:
+        shl.b32 r1, r0, 23; mov.b32 f3, r1; setp.gt.f32 q, f3, f0; .loc 1 9 3
+        mov.b32 r2, f3; and.b32 r2, r2, 7; selp.b32 r2, r2, i, q; red.global.add.u32 [out], r2;)",
+                           factor));
+    std::vector<std::string> changes;
+    for (const Mutation& mutation : mutations_) {
+      if (mutation.mutant.in_math_library) changes.push_back(mutation.mutant.change);
+    }
+    return changes;
+  };
+  // The argument, the test of the result and the next statement's use of its bits are the caller's.
+  EXPECT_THAT(in_library("0f3FB8AA3B"),
+              ElementsAre("setp.eq -> setp.ne", "guard skipped: branch never taken",
+                          "add.s32: constant 6 -> 7", "shl.b32: constant 23 -> 24"));
+  EXPECT_THAT(in_library("0f40000000"), IsEmpty());
+}
+
 TEST_F(Mutations, LeaveOutWhatCannotMatter) {
   EXPECT_THAT(changes_to("add.s32 r0, i, 1; setp.lt.s32 p, r0, 4;"), IsEmpty());
   EXPECT_THAT(changes_to("bar.sync 0; add.s32 r0, i, i; bar.sync 0;"), IsEmpty());

@@ -1,0 +1,165 @@
+#include "fuzz/supervise/mutation_search.hpp"
+
+#include <algorithm>
+
+#include "fuzz/supervise/replay.hpp"
+
+namespace wf {
+namespace {
+
+// Costs are in input elements and not in seconds, so that a slow machine tries fewer mutants and
+// gives each the same chance.
+constexpr std::int64_t cost_per_case = 200;
+constexpr std::int64_t corpus_budget = 30000;
+constexpr std::int64_t variations_budget = 50000;
+constexpr int min_variations = 6;
+constexpr std::size_t early_choices = 12;
+
+sim::Mutant mutant_from_json(const Json& json) {
+  const Json::Array& fields = json.items();
+  return {.change = fields.at(2).text(),
+          .kernel = fields.at(3).text(),
+          .place = {fields.at(0).text(), static_cast<int>(fields.at(1).integer())},
+          .ptx_line = static_cast<int>(fields.at(4).integer()),
+          .in_math_library = fields.at(5).flag()};
+}
+
+std::pair<std::string, int> line_of(const sim::Mutant& mutant) {
+  return {mutant.place.file, mutant.place.line};
+}
+
+}  // namespace
+
+MutationSearch::MutationSearch(const Subject& subject,
+                               const std::vector<std::filesystem::path>& corpus, std::uint64_t seed)
+    : server_(*subject.server), random_(seed) {
+  const Json listed = server_.ask(Json::object({{"op", "mutants"}}));
+  std::ranges::transform(listed.at("mutants").items(), std::back_inserter(mutants_),
+                         mutant_from_json);
+  for (const auto& path : corpus) add_probe(request_for(subject, path));
+}
+
+/// No mutant may be applied. Returns whether the case ran and passed.
+bool MutationSearch::add_probe(CaseRequest request) {
+  const CaseAnswer answer = server_.ask(request);
+  if (answer.outcome.totals.cases == 0 || answer.outcome.finding) return false;
+  const Json bits =
+      server_.ask(Json::object({{"op", "reached_mutants"}, {"count", mutants_.size()}}));
+  request.check_choices = false;
+  Probe& probe = probes_.emplace_back();
+  probe.request = std::move(request);
+  probe.choices = answer.choices;
+  probe.cost = cost_per_case + answer.input_elements;
+  for (const char bit : bits.at("reached").text()) probe.reaches.push_back(bit == '1');
+  return true;
+}
+
+void MutationSearch::apply(std::optional<std::size_t> mutant) {
+  server_.ask(Json::object({{"op", "apply_mutant"}, {"index", mutant ? Json(*mutant) : Json{}}}));
+}
+
+Fate MutationSearch::run(const CaseRequest& request, std::int64_t& budget) {
+  const CaseAnswer answer = server_.ask(request);
+  cases_ += answer.outcome.totals.cases;
+  budget -= cost_per_case + answer.input_elements;
+  if (!answer.outcome.unjudged.empty()) return Fate::cannot_run;
+  return answer.outcome.finding ? Fate::killed : Fate::survived;
+}
+
+void MutationSearch::credit(Probe& killer, std::size_t mutant) {
+  ++killer.kills;
+  ++killer.kills_by_line[line_of(mutants_[mutant])];
+}
+
+/// Those that reach it. First come the killers and the case files, by their promise for their cost.
+std::vector<MutationSearch::Probe*> MutationSearch::probes_for(std::size_t mutant) {
+  const auto line = line_of(mutants_[mutant]);
+  std::vector<std::pair<double, Probe*>> ranked;
+  for (Probe& probe : probes_) {
+    if (!probe.reaches[mutant]) continue;
+    const auto here = probe.kills_by_line.find(line);
+    const int promise = (probe.is_file() ? 1 : 0) + probe.kills +
+                        (here == probe.kills_by_line.end() ? 0 : 20 * here->second);
+    ranked.emplace_back(promise / static_cast<double>(probe.cost), &probe);
+  }
+  std::ranges::shuffle(ranked, random_);
+  std::ranges::sort(ranked, std::greater{}, [](const auto& each) { return each.first; });
+  std::vector<Probe*> probes(ranked.size());
+  std::ranges::transform(ranked, probes.begin(), [](const auto& each) { return each.second; });
+  return probes;
+}
+
+/// The first choice, the size class, stays. Half of the changes go to those that give the shapes.
+Choices MutationSearch::variation(const Probe& probe) {
+  Choices choices = probe.choices;
+  for (std::size_t n = 1 + random_() % 6; n > 0; --n) {
+    const std::size_t end = std::min(choices.size(), n % 2 == 1 ? 2 * early_choices : SIZE_MAX);
+    choices[1 + random_() % (end - 1)] = random_();
+  }
+  return choices;
+}
+
+/// A template gives a line a copy for each dtype or mode, which generators draw early. So this is
+/// what killed in one copy, with some of the early choices of a case that reaches another.
+Choices MutationSearch::crossing(const Probe& killer, const Probe& probe) {
+  Choices choices = killer.choices;
+  const std::size_t end = std::min({early_choices, choices.size(), probe.choices.size()});
+  for (std::size_t i = 1; i < end; ++i) {
+    if (random_() % 2 == 0) choices[i] = probe.choices[i];
+  }
+  return choices;
+}
+
+Fate MutationSearch::try_variations(std::size_t mutant, std::vector<Probe*> probes) {
+  std::erase_if(probes, [](const Probe* probe) { return !probe->can_vary(); });
+  std::vector<Probe*> killers;
+  for (Probe& probe : probes_) {
+    if (probe.can_vary() && probe.kills_by_line.contains(line_of(mutants_[mutant]))) {
+      killers.push_back(&probe);
+    }
+  }
+  // The cheaper of two, so that big cases do not take the whole budget.
+  const auto pick = [&](const std::vector<Probe*>& among) -> const Probe& {
+    const Probe* const one = among[random_() % among.size()];
+    const Probe* const other = among[random_() % among.size()];
+    return one->cost < other->cost ? *one : *other;
+  };
+
+  std::int64_t budget = variations_budget;
+  for (int tried = 0; !probes.empty() && (budget > 0 || tried < min_variations); ++tried) {
+    const bool crosses = !killers.empty() && tried % 3 == 0;
+    const Probe& parent = pick(crosses ? killers : probes);
+    CaseRequest request = parent.request;
+    request.source = crosses ? crossing(parent, pick(probes)) : variation(parent);
+    request.max_input_elements = 4 * parent.cost;
+    const Fate fate = run(request, budget);
+    if (fate == Fate::survived) continue;
+    if (fate == Fate::cannot_run) return fate;
+    // It may have met a bug that the kernel had all along.
+    apply(std::nullopt);
+    if (add_probe(request)) {
+      credit(probes_.back(), mutant);
+      return Fate::killed;
+    }
+    apply(mutant);
+  }
+  return Fate::survived;
+}
+
+Fate MutationSearch::try_mutant(std::size_t mutant) {
+  const std::vector<Probe*> probes = probes_for(mutant);
+  if (probes.empty()) return Fate::unreached;
+  apply(mutant);
+  std::int64_t budget = corpus_budget;
+  for (Probe* const probe : probes) {
+    const bool is_proven = probe->is_file() || probe->kills > 0;
+    if (!is_proven && budget <= 0) break;
+    std::int64_t unlimited = 0;
+    const Fate fate = run(probe->request, is_proven ? unlimited : budget);
+    if (fate == Fate::killed) credit(*probe, mutant);
+    if (fate != Fate::survived) return fate;
+  }
+  return try_variations(mutant, probes);
+}
+
+}  // namespace wf
