@@ -40,7 +40,7 @@ inline Tensor parameter(Draw& draw, DType dtype, std::int64_t width) {
 /// An `x` of any rank, with a `weight` for its last axis and an `eps`.
 inline Case weighted_rows(Draw& draw) {
   const DType dtype = draw.dtype();
-  const Shape shape = draw.shape(1, 3);
+  const Shape shape = draw.shape(1, 4);
   Case test;
   constexpr std::array eps{1e-5, 1e-6, 1e-12, 0.25, 0.0};
   test.attr("eps", eps.at(draw.weighted({16, 4, 2, 4, 1})));

@@ -1,6 +1,7 @@
 // The regression corpus, a named test a case, and PyTorch's results, a test a folder.
 #include <algorithm>
 
+#include "fuzz/case/case_file.hpp"
 #include "fuzz/supervise/case_paths.hpp"
 #include "tests/cli/program.hpp"
 
@@ -16,6 +17,21 @@ TEST_P(Replays, Clean) {
   EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
   EXPECT_EQ(ran.json().at("cases").integer(),
             is_directory(GetParam()) ? cases_below(GetParam()).size() : 1);
+}
+
+using Corpus = ProgramTest;
+
+// Stale choices do no harm, but the case no longer seeds the fuzzer. After a generator has changed,
+// `warpfuzz bugs NAME` saves a known bug's case anew.
+TEST_F(Corpus, ChoicesStillGiveTheirCases) {
+  for (const fs::path& file : cases_below(WARPFUZZ_SOURCE_DIR "/corpus")) {
+    const Case saved = read_case(file);
+    if (saved.choices.empty()) continue;
+    write_file(path("choices"), std::string(saved.choices.begin(), saved.choices.end()));
+    write_file(path("drawn.json"),
+               warpfuzz({"show", "choices", "--target", saved.target, "--json"}).out);
+    EXPECT_TRUE(read_case(path("drawn.json")).same_work(saved)) << file;
+  }
 }
 
 std::string name_of(const testing::TestParamInfo<fs::path>& info) {
