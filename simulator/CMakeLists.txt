@@ -6,7 +6,7 @@ target_include_directories(warpfuzz_simulator SYSTEM PRIVATE ${CUDAToolkit_INCLU
 # Optimized in every build type. A register is read as whatever type an instruction names, and a
 # contracted multiply and add would give the vector handlers other bits than the portable ones.
 target_compile_options(warpfuzz_simulator PRIVATE
-  -O2 -fno-strict-aliasing -ffp-contract=off -fno-math-errno -Wno-psabi)
+  -O2 -falign-functions=64 -fno-strict-aliasing -ffp-contract=off -fno-math-errno -Wno-psabi)
 
 # A vzeroupper is a fifth of a short handler, so vector code places its own: `leave_vector_code`.
 target_compile_options(warpfuzz_simulator PRIVATE -mno-vzeroupper)

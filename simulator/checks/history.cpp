@@ -55,7 +55,7 @@ void HistoryPool::start_log(Region& region) {
 void HistoryPool::end_launch() {
   for (std::size_t i = 0; i < used_histories_; ++i) *histories_[i].owner = nullptr;
   used_histories_ = used_logs_ = used_records_ = 0;
-  constexpr std::size_t most_kept_chunks = 128;
+  constexpr std::size_t most_kept_chunks = 16;
   if (chunks_.size() > most_kept_chunks) chunks_.resize(most_kept_chunks);
 }
 

@@ -106,7 +106,7 @@ class HistoryPool {
  private:
   /// A full log is dropped, which can only hide a race.
   static constexpr std::size_t longest_log = std::size_t{1} << 18;
-  static constexpr std::size_t chunk_records = std::size_t{1} << 18;
+  static constexpr std::size_t chunk_records = std::size_t{1} << 21;
 
   History& make_or_refine(Region& region, std::uint64_t offset, unsigned shift);
   Record* allocate(const History& history);

@@ -27,8 +27,13 @@ Pages::Pages(std::size_t bytes) : size_(bytes) {
   }
   void* mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, lazy_mapping, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
-  // With huge pages, each scattered element of a giant tensor would cost megabytes.
-  if (bytes >= std::size_t{1} << 28) madvise(mapped, bytes, MADV_NOHUGEPAGE);
+  // Huge pages spare a large tensor its TLB misses, but each scattered element of a giant one would
+  // cost megabytes.
+  if (bytes >= std::size_t{1} << 28) {
+    madvise(mapped, bytes, MADV_NOHUGEPAGE);
+  } else if (bytes >= std::size_t{8} << 20) {
+    madvise(mapped, bytes, MADV_HUGEPAGE);
+  }
   data_ = static_cast<std::byte*>(mapped);
 }
 
