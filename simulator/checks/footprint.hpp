@@ -38,7 +38,7 @@ class Footprint {
   [[nodiscard]] std::span<const Touched> ranges() const { return ranges_; }
 
  private:
-  static constexpr std::size_t ways = 3;
+  static constexpr std::size_t ways = 4;
 
   struct List {
     std::vector<Extent> extents;

@@ -27,6 +27,7 @@ class StreamOrder {
     std::uint64_t begin = 0;
     std::uint64_t end = 0;
     Use use = Use::read;
+    bool is_watched = false;  ///< A read that the host, unlike other work, may overwrite.
   };
 
   /// A launch, copy or other call, as reports name it.

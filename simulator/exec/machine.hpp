@@ -58,7 +58,12 @@ struct Launch {
 
 /// Global bytes that a launch touched, all in one allocation.
 struct Touched {
-  enum class How : std::uint8_t { read, written, atomic };  // `atomic` includes volatile.
+  enum class How : std::uint8_t {
+    read,
+    written,
+    atomic,   ///< Or stored through a volatile pointer.
+    watched,  ///< Read through one, in memory that the host may change meanwhile: a flag.
+  };
 
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;

@@ -30,7 +30,8 @@ std::uint16_t kinds_in(Space space) {
   return 0;
 }
 
-Touched::How how_of(AccessKind kind) {
+Touched::How how_of(AccessKind kind, const Region& region) {
+  if (kind == AccessKind::strong_load && region.is_host_visible()) return Touched::How::watched;
   if (is_strong(kind) && !is_load(kind)) return Touched::How::atomic;
   return is_load(kind) ? Touched::How::read : Touched::How::written;
 }
@@ -144,10 +145,8 @@ void Transaction::record(const Location& location, const std::byte* stored) {
                       {region, location.offset, access_.bytes(),
                        event_ + static_cast<Record>(location.lane), stored, access_.wants_data});
   }
-  // The host may set a flag that a running kernel watches.
-  const bool watches_host = access_.kind == AccessKind::strong_load && region.is_host_visible();
-  if (grid_.footprint.is_wanted() && region.is_global() && !watches_host) {
-    grid_.footprint.add(region, how_of(access_.kind), location.offset, access_.bytes());
+  if (grid_.footprint.is_wanted() && region.is_global()) {
+    grid_.footprint.add(region, how_of(access_.kind, region), location.offset, access_.bytes());
   }
 }
 

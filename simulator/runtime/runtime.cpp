@@ -167,8 +167,8 @@ void Runtime::submit(const Stream& stream, std::string_view name,
 void Runtime::guard_host(const Stream& stream, const StreamOrder::Work& work,
                          std::span<const StreamOrder::Range> ranges) {
   const std::uint64_t time = streams.order.mark(stream.id)[stream.id];
-  for (const auto& [begin, end, use] : ranges) {
-    if (Memory::is_device_address(begin)) continue;
+  for (const auto& [begin, end, use, is_watched] : ranges) {
+    if (is_watched || Memory::is_device_address(begin)) continue;
     const PendingRange pending{begin, end, stream.id, time, work};
     switch (use) {
       case StreamOrder::Use::read: pending_reads_.add(pending); break;

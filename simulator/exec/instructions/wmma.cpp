@@ -1,6 +1,8 @@
 // wmma.load and wmma.store: a fragment to and from a matrix in memory.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include <utility>
 
 #include "simulator/exec/builder.hpp"
@@ -15,14 +17,15 @@ namespace {
 struct Alignment {
   std::int64_t offset = 0;
   unsigned element_bits = 0;
+  unsigned required = 0;  ///< In bytes.
 };
 
 /// The sources are the address's base and the stride. The manuals ask for 32 bytes of the address,
 /// but working code such as NVIDIA's 8-bit samples has only the 16 that they ask of the stride.
+/// Rows that are shorter still may be packed.
 void check_alignment(Registers& registers, const Op& op, LaneMask lanes) {
-  constexpr unsigned required = 16;
   Warp& warp = warp_of(registers);
-  const auto [offset, element_bits] = op.state<Alignment>();
+  const auto [offset, element_bits, required] = op.state<Alignment>();
   const unsigned lane = first_lane(lanes);
   const u64 address = warp.bits(op.source(0), lane) + offset;
   const u64 stride = warp.bits(op.source(1), lane);
@@ -49,8 +52,10 @@ class StoredMatrix {
     stride_ =
         d.operand_count() == 3 ? d.source(2, Type::u32) : d.constant(packed_stride, Type::u32);
     if (piece_width() < 8) d.reject();
-    d.builder().push_own(Flow::plain, check_alignment, {}, {origin_.base, stride_},
-                         Alignment{origin_.offset, width_of(fragment_.element())});
+    const unsigned bits = width_of(fragment_.element());
+    d.builder().push_own(
+        Flow::plain, check_alignment, {}, {origin_.base, stride_},
+        Alignment{origin_.offset, bits, std::clamp(packed_stride * bits / 8, 1U, 16U)});
   }
 
   [[nodiscard]] const Fragment& fragment() const { return fragment_; }

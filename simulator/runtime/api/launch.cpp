@@ -40,10 +40,10 @@ std::span<const StreamOrder::Range> ranges_of_launch(Runtime& runtime) {
   std::vector<StreamOrder::Range>& ranges = runtime.ranges;
   ranges.clear();
   for (const auto& [address, bytes, how] : runtime.machine.footprint()) {
-    const auto use = how == Touched::How::read      ? StreamOrder::Use::read
-                     : how == Touched::How::written ? StreamOrder::Use::write
-                                                    : StreamOrder::Use::atomic;
-    ranges.push_back({address, address + bytes, use});
+    const auto use = how == Touched::How::written  ? StreamOrder::Use::write
+                     : how == Touched::How::atomic ? StreamOrder::Use::atomic
+                                                   : StreamOrder::Use::read;
+    ranges.push_back({address, address + bytes, use, how == Touched::How::watched});
   }
   return ranges;
 }

@@ -102,6 +102,9 @@ TEST(Alignment, AWmmaMatrixAndItsStrideAreAlignedTo16Bytes) {
       "wmma.load.c.sync.aligned.row.m16n16k16.f32 {%r0, %r1, %r2, %r3, %r4, %r5, %r6, %r7}, ";
   expect_twins(FaultKind::misaligned, load + "[%in+<<8||16>>], 16; // fault");
   expect_twins(FaultKind::misaligned, load + "[%in], <<17||20>>; // fault");
+  // Its rows are 8 bytes long.
+  expect_twins(FaultKind::misaligned,
+               "wmma.load.b.sync.aligned.row.m32n8k16.s8 {%r0}, [%in], <<10||8>>; // fault");
 }
 
 }  // namespace
