@@ -102,7 +102,10 @@ def peak_megabytes(command: Sequence[str | Path], workload: str, size: int) -> f
     process = subprocess.Popen(
         [*command, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
-    return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"{workload} failed at {size} elements")
+    return usage.ru_maxrss / 1024
 
 
 def compare_sizes(args: argparse.Namespace) -> dict[str, Ratio]:
@@ -238,7 +241,13 @@ def main() -> None:
         print(f"    {ratios[name].detail}")
     if args.json:
         details = {name: ratio.detail for name, ratio in ratios.items()}
-        document = {"speedup": medians, "spread": spread, "detail": details}
+        growth = {name: medians.pop(name) for name in ratios if "tenfold" in name}
+        document = {
+            "speedup": medians,
+            "growth": growth,
+            "spread": spread,
+            "detail": details,
+        }
         args.json.write_text(json.dumps(document, indent=2) + "\n")
 
 

@@ -38,6 +38,8 @@ class Soak:
     samples: list[Sample]
 
     def row(self) -> str:
+        if not self.samples or not self.report["targets"]:
+            return f"| `{self.target}` | ended at once |"
         (totals,) = self.report["targets"]
         half, end = self.samples[len(self.samples) // 2], self.samples[-1]
         cells = [
@@ -54,7 +56,11 @@ class Soak:
 
 
 def judged(tally: dict[str, int]) -> str:
-    return f"{1 - tally['unjudged'] / tally['elements']:.1%}"
+    return (
+        f"{1 - tally['unjudged'] / tally['elements']:.1%}"
+        if tally["elements"]
+        else "none"
+    )
 
 
 def sample_of(worker: psutil.Process) -> Sample:
@@ -78,7 +84,7 @@ def watch(run: "subprocess.Popen[bytes]") -> list[Sample]:
             pass  # It has not started, or has just ended.
         time.sleep(1)
     # An idle helper may outlive the worker.
-    busiest = max(range(len(samples)), key=lambda i: samples[i].cpu_seconds)
+    busiest = max(range(len(samples)), key=lambda i: samples[i].cpu_seconds, default=0)
     return samples[: busiest + 1]
 
 
@@ -102,6 +108,8 @@ def main() -> None:
     args = parser.parse_args()
     programs = sorted(args.build.glob("bin/fuzz_*"))
     targets = args.targets or [path.name.removeprefix("fuzz_") for path in programs]
+    if not targets:
+        sys.exit(f"{args.build} has no fuzz programs")
 
     print(HEADER)
     failed = []
@@ -109,7 +117,9 @@ def main() -> None:
         for result in pool.map(lambda target: soak(args, target), targets):
             print(result.row(), flush=True)
             if result.status != 0:
-                failed.append(f"{result.target} exited with {result.status}")
+                keys = ("findings", "errors", "unjudged")
+                why = json.dumps({key: result.report[key] for key in keys}, indent=2)
+                failed.append(f"{result.target} exited with {result.status}: {why}")
     if failed:
         sys.exit("\n".join(failed))
 
