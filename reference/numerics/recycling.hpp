@@ -9,7 +9,8 @@ namespace wf {
 ///
 /// Each block is still one of the real allocator, of exactly the size that was asked for. So the
 /// sanitizer sees an overrun of it, and a target's code, whose allocations are left alone, may free
-/// it. The thread must last as long as the program.
+/// it. It does not see a use of one after our libraries have freed it. The thread must last as long
+/// as the program.
 void recycle_small_blocks();
 
 }  // namespace wf

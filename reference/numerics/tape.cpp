@@ -59,9 +59,10 @@ void Tape::grow() {
 }
 
 void Tape::clear_gradients() {
+  const std::size_t nodes = first_step_ + count_;
+  if (adjoints_.size() < nodes) adjoints_.resize(nodes);
   std::memset(static_cast<void*>(adjoints_.data()), 0, used_adjoints_ * sizeof(Adjoint));
-  used_adjoints_ = first_step_ + count_;
-  if (adjoints_.size() < used_adjoints_) adjoints_.resize(used_adjoints_);
+  used_adjoints_ = nodes;
 }
 
 void Tape::seed(const Arithmetic& arithmetic, Node node, Ball gradient) {

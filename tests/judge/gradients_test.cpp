@@ -102,6 +102,7 @@ TEST_P(Functions, EdgeValuesGiveWhatFloatGives) {
     Trial trial = scalar([&](const Input& in) { return f.real(in[0]); }, {x});
     EXPECT_TRUE(trial.passes({f.single(x)})) << x << " gives " << trial.value();
     if (std::isnan(x)) EXPECT_FALSE(trial.passes({0}));
+    if (x == 0 || std::abs(x) == 1 || std::isinf(x)) EXPECT_TRUE(trial.judged()) << x;
   }
 }
 
@@ -128,13 +129,6 @@ TEST(Gradient, OfATieMayGoEitherWay) {
   Trial clear = scalar(greater, {2, 3});
   EXPECT_TRUE(clear.backward({1}).gradient_passes({0, 1}));
   EXPECT_FALSE(clear.gradient_passes({0.5, 0.5}));
-}
-
-TEST(Gradient, MaxPropagatesNanAndFmaxDropsIt) {
-  EXPECT_TRUE(scalar([](const Input& x) { return max(x[0], x[1]); }, {1, nan}).passes({nan}));
-  EXPECT_FALSE(scalar([](const Input& x) { return min(x[0], x[1]); }, {nan, 1}).passes({1}));
-  EXPECT_FALSE(scalar([](const Input& x) { return fmax(x[0], x[1]); }, {nan, 1}).passes({nan}));
-  EXPECT_TRUE(scalar([](const Input& x) { return fmin(x[0], x[1]); }, {1, nan}).passes({1}));
 }
 
 TEST(Gradient, IsNeverDemandedToBeInfOrNan) {

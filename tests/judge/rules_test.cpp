@@ -93,6 +93,13 @@ TEST(Judge, WhatRoundingCouldTurnIntoAnythingIsNotJudged) {
   EXPECT_TRUE(scalar(total, {-3e38, inf, 1}).judged());
 }
 
+TEST(Judge, MaxPropagatesNanAndFmaxDropsIt) {
+  EXPECT_TRUE(scalar([](const Input& x) { return max(x[0], x[1]); }, {1, nan}).passes({nan}));
+  EXPECT_FALSE(scalar([](const Input& x) { return min(x[0], x[1]); }, {nan, 1}).passes({1}));
+  EXPECT_FALSE(scalar([](const Input& x) { return fmax(x[0], x[1]); }, {nan, 1}).passes({nan}));
+  EXPECT_TRUE(scalar([](const Input& x) { return fmin(x[0], x[1]); }, {1, nan}).passes({1}));
+}
+
 TEST(Judge, AnExactNanOverridesAnOverflow) {
   Trial trial = scalar([](const Input& x) { return x[0] * x[0] * 2 + x[1]; }, {1e30, nan});
   EXPECT_TRUE(trial.passes({nan}));

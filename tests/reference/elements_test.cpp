@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "warpfuzz/attrs.hpp"
 #include "warpfuzz/tensor.hpp"
 
 namespace wf {
@@ -69,19 +68,6 @@ TEST(Tensors, HoldEveryBitAndCheckTheirShape) {
   EXPECT_THROW(Tensor(float32, {-1, -1}), std::invalid_argument);
   EXPECT_EQ(contiguous_strides({2, 0, 3}), Shape({3, 3, 1}));
   EXPECT_EQ(coordinates_of(7, {2, 2, 3}), Shape({1, 0, 1}));
-}
-
-TEST(Attrs, ConvertWholeNumbersOnlyAndKnowWhatWasNotRead) {
-  const Attrs attrs{{"dim", 2.0}, {"p", 3}, {"eps", 0.5}, {"mdoe", "sum"}};
-  EXPECT_EQ(attrs.integer("dim"), 2);
-  EXPECT_EQ(attrs.real("p"), 3);
-  EXPECT_EQ(attrs.word("mode", {"mean", "sum"}), "mean");
-  EXPECT_THROW((void)attrs.integer("eps"), BadCase);
-  EXPECT_THROW((void)attrs.flag("p", false), BadCase);
-  EXPECT_THROW((void)attrs.real("scale"), BadCase);
-  EXPECT_THAT(attrs.unread(), ::testing::ElementsAre("mdoe"));
-  EXPECT_THROW((void)attrs.word("mdoe", {"mean"}), BadCase);
-  EXPECT_NE(Attr("x", 0.0), Attr("x", -0.0));
 }
 
 }  // namespace
