@@ -113,14 +113,15 @@ std::optional<Mismatch> Expectation::judge(Kind kind, std::string name, const Te
   compare(first);
   const std::int64_t doubtful = first.wrong();
   std::optional<Mismatch> mismatch = std::move(first).mismatch();
-  if (!mismatch || !refine()) return mismatch;
-
-  tally = before;
-  Comparison second(kind, mismatch->tensor, got, tally);
-  compare(second);
-  // The others have met the tighter allowances.
-  tally.unjudged = std::min(tally.unjudged, before.unjudged + doubtful);
-  return std::move(second).mismatch();
+  while (mismatch && refine()) {
+    tally = before;
+    Comparison again(kind, mismatch->tensor, got, tally);
+    compare(again);
+    // The others have met the tighter allowances.
+    tally.unjudged = std::min(tally.unjudged, before.unjudged + doubtful);
+    mismatch = std::move(again).mismatch();
+  }
+  return mismatch;
 }
 
 std::optional<Mismatch> Expectation::judge_output(std::string_view name, const Tensor& got,
@@ -164,7 +165,7 @@ std::optional<Mismatch> Expectation::judge_reference(const Expect& expect) const
   }
   if (expect.rejected) return std::nullopt;
 
-  refine();
+  while (refine()) continue;
   for (const auto& [name, tensor] : expect.outputs) {
     const std::size_t output = output_index(name);
     std::vector<Expected> expected = whole_output(output);
@@ -186,7 +187,7 @@ std::optional<Mismatch> Expectation::judge_reference(const Expect& expect) const
 }
 
 std::vector<Expected> Expectation::expected_output(std::string_view name) const {
-  refine();
+  while (refine()) continue;
   const std::size_t output = output_index(name);
   std::vector<Expected> expected = whole_output(output);
   for (const auto [first, count] : unordered(output)) {
@@ -198,7 +199,7 @@ std::vector<Expected> Expectation::expected_output(std::string_view name) const 
 }
 
 std::vector<Expected> Expectation::expected_gradient(std::string_view input) const {
-  refine();
+  while (refine()) continue;
   return whole_gradient(input_index(input));
 }
 

@@ -26,6 +26,8 @@ ExportedCase case_with_results(const Subject& subject, const fs::path& path) {
   const CaseAnswer answer = prepare(subject, request_for(subject, path));
   if (giants::any_in(answer.test.value().inputs))
     throw FileError(path, "a giant case is too large to export; `warpfuzz show` gives its shapes");
+  if (answer.test->sequence.calls > 1)
+    throw FileError(path, "an exported program makes one call, and this case is a sequence");
   const TemporaryFolder folder;
   const auto wanted = subject.server->ask(ResultsRequest{subject.variant, folder.path()});
   return {answer.test.value(),    receive_results(wanted.results, folder.path()),

@@ -1,14 +1,20 @@
 # The CMake functions that warpfuzz offers to projects, and builds its own targets with.
 include_guard(GLOBAL)
 
-# Comparisons are not traced: only libFuzzer's own mutations, which are not used, learn from them.
 # The check of vptrs needs a pipe, and blames a sound call in a target that has run out of descriptors.
 set(WARPFUZZ_HOST_FLAGS
-  -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
+  -fsanitize=fuzzer-no-link
   -fsanitize=address -fsanitize=undefined -fno-sanitize=vptr -fno-sanitize-recover=all
   -fno-omit-frame-pointer -fno-optimize-sibling-calls -gline-tables-only
   CACHE STRING "Flags, without commas, that compile and link the host code of fuzz targets")
 set(WARPFUZZ_FUZZING_ENGINE -fsanitize=fuzzer CACHE STRING "The flag or library that links libFuzzer")
+
+# The harness takes the traced comparisons, in libFuzzer's place.
+set(wrapped const_cmp1 const_cmp2 const_cmp4 const_cmp8 cmp1 cmp2 cmp4 cmp8 switch)
+list(TRANSFORM wrapped PREPEND ,--wrap=__sanitizer_cov_trace_)
+string(CONCAT wrapped -Wl ${wrapped})
+set(_WARPFUZZ_WRAP_FLAG ${wrapped} CACHE INTERNAL "")
+unset(wrapped)
 
 # warpfuzz_embed_ptx(TARGET [UNCOUNTED])
 #
@@ -83,6 +89,7 @@ function(_warpfuzz_add_fuzzer program runtime)
   set_target_properties(${program} PROPERTIES CUDA_RUNTIME_LIBRARY None LINKER_LANGUAGE CXX)
   target_link_libraries(${program} PRIVATE
     ${runtime} ${ARGN} $<LINK_LIBRARY:WHOLE_ARCHIVE,warpfuzz::entry> ${WARPFUZZ_FUZZING_ENGINE})
+  target_link_options(${program} PRIVATE ${_WARPFUZZ_WRAP_FLAG})
   set_property(GLOBAL APPEND PROPERTY WARPFUZZ_FUZZERS ${program})
 endfunction()
 

@@ -141,7 +141,7 @@ class Binding:
 
     def refine(self) -> bool:
         with self._bounding():
-            return self._expectation.refine()
+            return self._expectation.widen() or self._expectation.refine()
 
     def expected_output(self, name: str) -> tuple[Any, Any]:
         with self._bounding():

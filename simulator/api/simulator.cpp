@@ -37,6 +37,9 @@ class RuntimeSimulator final : public Simulator {
   [[nodiscard]] std::vector<SpecialOrigin> special_origins() const override {
     return machine_.special_origins();
   }
+  void trace_comparisons(std::function<void(const Comparison&)> tell) override {
+    machine_.trace_comparisons(std::move(tell));
+  }
   [[nodiscard]] std::uint64_t steps() const override { return machine_.steps(); }
 
   void name(const void* allocation, std::string_view name) override {

@@ -24,7 +24,7 @@ void Checks::begin_launch(const LaunchEvent& launch) {
   }
   overlapped_ = findings.checks() ? launch.overlapped : std::span<const Touched>{};
   overlapped_kernel_ = launch.overlapped_kernel;
-  needs_lanes_ = !watching_.empty() || launch.is_rerun;
+  needs_lanes_ = !watching_.empty();
 }
 
 void Checks::end_launch(std::span<Region* const> regions, const Region* hidden) {

@@ -57,8 +57,8 @@ class Checks {
   // Accesses, one lane at a time.
 
   /// Before an instruction's first lane. The result goes with each of its lanes.
-  Record begin_access(const Place* place, const Access& access) {
-    return races_.begin(place, access.kind, access.scope);
+  Record begin_access(const Place* place, const Access& access, std::uint8_t twins) {
+    return races_.begin(place, access.kind, access.scope, twins);
   }
   /// `pointee` is what `address` resolves to, and does not allow the access.
   void stray_access(const Context& context, const Access& access, unsigned lane,
@@ -98,11 +98,12 @@ class Checks {
   template <AccessKind kind>
   [[gnu::always_inline]] bool access(const Place* place, const Access& access, const WarpSpan& span,
                                      WarpSpan::Shape shape) {
+    if (races_.loads.is_rerun() && races_.loads.has_past_load_of(*span.region)) return false;
     if (footprint_.is_wanted() && span.region->is_global()) {
       footprint_.add(span, shape, how_of(kind, *span.region));
     }
     if (!findings.checks()) return true;
-    const Record event = races_.begin(place, access.kind, Scope::device);
+    const Record event = races_.begin(place, access.kind, Scope::device, span.twins);
     if (!span.region->can_race()) return true;
     if (WholeWarpRaceCheck<kind>(races_, access, span, event).run(shape)) return true;
     races_.cancel();

@@ -21,8 +21,7 @@ bool has(std::span<const Touched> footprint, Touched::How how, const LaneAccess&
 }  // namespace
 
 void Checks::update_needs_lanes() {
-  needs_lanes_ = !watching_.empty() || races_.loads.is_rerun() ||
-                 (!overlapped_.empty() && races_.order.running().waited == 0);
+  needs_lanes_ = !watching_.empty() || (!overlapped_.empty() && races_.order.running().waited == 0);
 }
 
 void Checks::wait_for_earlier_launch() {

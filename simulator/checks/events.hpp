@@ -91,6 +91,7 @@ struct Access {
   bool is_guess : 1 = false;         ///< A load of what an atomic is about to replace.
   bool is_non_coherent : 1 = false;  ///< ld.global.nc
   bool skips_l1 : 1 = false;         ///< ld.cg
+  bool may_have_twins : 1 = false;   ///< A store that `twins_of` should look at.
   /// Lanes whose numbers differ only in these bits store one sum, each rounded in its own way.
   std::uint8_t butterfly = 0;
   std::uint8_t element_bytes = 4;
@@ -135,6 +136,7 @@ struct WarpSpan {
   LaneMask lanes;
   unsigned bytes;  ///< Of each lane.
   Shape shape;
+  std::uint8_t twins = 0;  ///< Those that `lanes` stand for: see `twins_of`.
   /// If scattered, each lane's distance from `offset`. An idle lane repeats the first lane's.
   alignas(32) Words distances;
 };

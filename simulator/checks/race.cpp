@@ -217,6 +217,7 @@ class Races::CellCheck {
 
   /// A load may follow any one of the stores that wrote the same value.
   [[nodiscard]] bool follows_same_value_store(Record stored) const {
+    if (follows_twin(stored)) return true;
     // The cell may have been wider then.
     for (unsigned shift = history_.shift; shift <= History::widest_shift; ++shift) {
       const auto found =
@@ -225,11 +226,20 @@ class Races::CellCheck {
       const auto& earlier = found->second.earlier;
       for (const auto& [event, lanes] : std::views::reverse(earlier)) {
         for (const unsigned lane : EachLane{lanes}) {
-          if (is_ordered(event + static_cast<Record>(lane))) return true;
+          if (follows_twin(event + static_cast<Record>(lane))) return true;
         }
       }
     }
     return false;
+  }
+
+  /// Whether the access follows `store`, or that of one of its lane's twins.
+  [[nodiscard]] bool follows_twin(Record store) const {
+    const Record twins = races_.event_of(store).twins;
+    for (Record bits = twins; !is_ordered(store ^ bits); bits = (bits - 1) & twins) {
+      if (bits == 0) return false;
+    }
+    return true;
   }
 
   [[nodiscard]] Race race_with(Record earlier, Race::Hazard hazard) const {

@@ -61,13 +61,14 @@ class Races {
   }
 
   /// Stamps one instruction's accesses. Adding a lane to the result gives that lane's record.
-  Record begin(const Place* place, AccessKind kind, Scope scope) {
+  /// Each lane stores for its `twins` too, and its record is that of the last of them.
+  Record begin(const Place* place, AccessKind kind, Scope scope, std::uint8_t twins = 0) {
     if (order.now == next_upkeep_) [[unlikely]] {
       upkeep();
     }
     const Actor actor = order.running().actor;
-    event_at(order.now) = {place, actor.block, actor.warp, kind, scope};
-    return static_cast<Record>(order.now++ - epoch_) << record_lane_bits;
+    event_at(order.now) = {place, actor.block, actor.warp, kind, scope, twins};
+    return static_cast<Record>(order.now++ - epoch_) << record_lane_bits | twins;
   }
 
   /// Takes the last stamp back, so that an instruction's time is the same on either path.
@@ -107,6 +108,7 @@ class Races {
     std::uint8_t warp = 0;
     AccessKind kind = AccessKind::load;
     Scope scope = Scope::device;
+    std::uint8_t twins = 0;
 
     [[nodiscard]] Actor actor() const { return {block, warp}; }
   };

@@ -192,6 +192,23 @@ class WholeWarpRaceCheck {
     std::array<const Record*, 4> planes{};  ///< Never null.
   };
 
+  /// Records the access there, if none of the cells has a recent record that matters to it.
+  [[gnu::always_inline]] bool claim_four_cells(const Page& page, unsigned cell,
+                                               Record record) const {
+    using Four [[gnu::vector_size(16), gnu::aligned(4)]] = Record;
+    Four& own = *reinterpret_cast<Four*>(page.own + cell);
+    Four newest = own;
+#pragma unroll
+    for (unsigned plane = 0; plane < page.planes.size(); ++plane) {
+      if (!must_check(plane)) continue;
+      newest = __builtin_elementwise_max(
+          newest, *reinterpret_cast<const Four*>(page.planes[plane] + cell));
+    }
+    if (__builtin_reduce_or(newest >= floor_) != 0) return false;
+    own = Four{} + record;
+    return true;
+  }
+
   [[gnu::always_inline]] bool check_scattered() {
     constexpr History::Plane own_plane = is_load(kind) ? History::read : written_plane;
     const std::uint64_t lowest = span_.offset;
@@ -212,7 +229,8 @@ class WholeWarpRaceCheck {
       }
       unsigned cell = offset % (1U << Region::page_shift) >> page.shift;
       const unsigned end = cell + (1U << (shift_ - page.shift));
-      do {
+      while (end - cell >= 4 && claim_four_cells(page, cell, event_ + lane)) cell += 4;
+      for (; cell != end; ++cell) {
         Record newest = 0;
 #pragma unroll
         for (unsigned plane = 0; plane < page.planes.size(); ++plane) {
@@ -224,7 +242,7 @@ class WholeWarpRaceCheck {
           kept = races_.pool.plane(*page.history, History::other_read);
         }
         kept[cell] = event_ + lane;
-      } while (++cell != end);
+      }
     }
     return true;
   }

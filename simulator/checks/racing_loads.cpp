@@ -97,6 +97,7 @@ void RacingLoads::add_past(LoadId load, const Race& race, const LaneAccess& stor
   has_new_past_loads_ |= (bytes & ~racing.bytes) != 0;
   racing.bytes |= bytes;
   readers_.try_emplace((store.region.address + offsets.begin) / granule_bytes);
+  if (!has_past_load_of(store.region)) raced_regions_.push_back(store.region.address);
   if (racing.origin != no_origin) return;
   const std::size_t sites = sites_.size();
   racing.origin = add(race, store);

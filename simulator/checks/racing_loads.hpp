@@ -6,6 +6,7 @@
 // launch is undone and run again, with such loads known beforehand.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <unordered_map>
@@ -74,6 +75,10 @@ class RacingLoads {
   /// One race for each pair of lines whose load ran first.
   [[nodiscard]] const std::vector<Fault>& past_faults() const { return past_faults_; }
 
+  /// A rerun needs to see each lane of an access only if this holds.
+  [[nodiscard]] bool has_past_load_of(const Region& region) const {
+    return std::ranges::count(raced_regions_, region.address) != 0;
+  }
   /// In a rerun, what is known of a load that is about to happen.
   [[nodiscard]] RacingBytes known(LoadId load) const;
   /// In a rerun, all readers of the 32 bytes around `address`, since a `History` keeps only two.
@@ -107,6 +112,7 @@ class RacingLoads {
   std::unordered_map<std::uint64_t, Site> sites_;
   std::unordered_map<LoadId, RacingBytes> past_loads_;
   std::vector<Fault> past_faults_;
+  std::vector<std::uint64_t> raced_regions_;  ///< By their addresses.
   std::unordered_map<std::uint64_t, std::vector<Reader>> readers_;
 };
 

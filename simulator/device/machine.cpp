@@ -79,7 +79,7 @@ bool Machine::launch(const Launch& launch) {
   if (fault() && !state_->findings.keeps_going()) return false;
   copy_arguments(state_->program, launch);
   const std::uint64_t before = steps();
-  state_->ran_on_team = state_->team.run(launch);
+  state_->ran_on_team = !state_->executor.traces() && state_->team.run(launch);
   state_->ended_by = state_->ran_on_team ? std::nullopt : state_->executor.run(launch);
   state_->team.learn(launch, steps() - before);
   state_->findings.deliver();
@@ -114,6 +114,10 @@ std::vector<SpecialOrigin> Machine::special_origins() const {
   if (current.first_nan) origins.push_back(*current.first_nan);
   if (current.first_inf) origins.push_back(*current.first_inf);
   return origins;
+}
+
+void Machine::trace_comparisons(std::function<void(const Comparison&)> tell) {
+  state_->executor.on_comparison = std::move(tell);
 }
 
 std::uint64_t Machine::steps() const { return state_->executor.steps(); }

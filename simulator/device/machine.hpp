@@ -81,6 +81,7 @@ class Machine {
   [[nodiscard]] const std::optional<Fault>& fault() const;
   [[nodiscard]] std::vector<std::string> notes() const;
   [[nodiscard]] std::vector<SpecialOrigin> special_origins() const;
+  void trace_comparisons(std::function<void(const Comparison&)> tell);
   [[nodiscard]] std::uint64_t steps() const;
   /// Since `begin_case`.
   [[nodiscard]] std::uint64_t launches() const;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "simulator/engine/twins.hpp"
 #include "simulator/engine/undefined_flow.hpp"
 #include "simulator/memory/digest.hpp"
 
@@ -80,14 +81,14 @@ void Value::set(unsigned offset, unsigned bytes, std::uint64_t bits, Undefined u
   }
 }
 
-Transaction::Transaction(Warp& warp, const Op& op, const Access& access)
+Transaction::Transaction(Warp& warp, const Op& op, const Access& access, std::uint8_t twins)
     : warp_(warp),
       grid_(*warp.grid),
       checks_(*warp.checks),
       op_(op),
       access_(access),
       context_(warp, op),
-      stamp_(checks_.begin_access(context_.place(), access)) {}
+      stamp_(checks_.begin_access(context_.place(), access, twins)) {}
 
 std::uint64_t Transaction::address(unsigned lane, Slot base) {
   if (warp_.on_slow_path) require_defined(warp_, op_, base, lane_bit(lane), "decides an address");
@@ -316,8 +317,9 @@ void store_each_lane(Registers& registers, const Op& op, LaneMask lanes) {
   Warp& warp = warp_of(registers);
   const auto& access = op.state<Access>();
   const unsigned size = access.element_bytes;
-  Transaction transaction(warp, op, access);
-  for (const unsigned lane : transaction.in_order(lanes & access.only)) {
+  const std::uint8_t twins = twins_of(warp, op, lanes & access.only);
+  Transaction transaction(warp, op, access, twins);
+  for (const unsigned lane : transaction.in_order(first_twins(lanes & access.only, twins))) {
     const unsigned from = access.butterfly != 0 ? last_alike(warp, op, lanes, lane) : lane;
     Value value;
     for (unsigned i = 0; i < access.elements; ++i) {

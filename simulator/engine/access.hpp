@@ -61,7 +61,7 @@ class Transaction {
     unsigned skipped = 0;  ///< How many before them do not.
   };
 
-  Transaction(Warp& warp, const Op& op, const Access& access);
+  Transaction(Warp& warp, const Op& op, const Access& access, std::uint8_t twins = 0);
 
   /// `lanes` in the order in which they take turns at one address.
   [[nodiscard]] LaneOrder in_order(LaneMask lanes) const {

@@ -27,6 +27,32 @@ void Definedness::set(Slot slot, unsigned lane, Undefined undefined) {
   details_[unit * warp_size + lane] = undefined;
 }
 
+void Definedness::set(Slot slot, LaneMask lanes, const Undefined* by_lane) {
+  const std::uint64_t kept = slot.lane_bytes == 4 ? UINT32_MAX : UINT64_MAX;
+  LaneMask spoiled = 0;
+  for (unsigned lane = 0; lane < warp_size; ++lane)
+    spoiled |= LaneMask{(by_lane[lane].bits & kept) != 0} << lane;
+  spoiled &= lanes;
+  define(slot, lanes & ~spoiled);
+  if (spoiled == 0) return;
+  set(slot, first_lane(spoiled), by_lane[first_lane(spoiled)]);
+  const std::size_t unit = slot.offset / Code::unit_bytes;
+  lanes_[unit] |= spoiled;
+  Undefined* details = &details_[unit * warp_size];
+  for (const unsigned lane : EachLane{spoiled})
+    details[lane] = {by_lane[lane].bits & kept, by_lane[lane].origin};
+}
+
+void Definedness::get(Slot slot, Undefined* by_lane) const {
+  const LaneMask spoiled = lanes(slot);
+  if (spoiled != all_lanes) std::fill_n(by_lane, warp_size, Undefined{});
+  if (spoiled == 0) return;
+  const std::uint64_t used = bits_of(slot.type);
+  const Undefined* details = &details_[slot.offset / Code::unit_bytes * warp_size];
+  for (const unsigned lane : EachLane{spoiled})
+    by_lane[lane] = {details[lane].bits & used, details[lane].origin};
+}
+
 LaneMask Definedness::on_detour() const {
   LaneMask lanes = 0;
   for (const Detour& detour : detours_) lanes |= detour.lanes;

@@ -60,6 +60,10 @@ class Definedness {
     return has_lane(lanes(slot), lane) ? get_undefined(slot, lane) : Undefined{};
   }
   void set(Slot slot, unsigned lane, Undefined undefined);
+  /// The same for each of `lanes`, from `by_lane`.
+  void set(Slot slot, LaneMask lanes, const Undefined* by_lane);
+  /// Like `get` for every lane.
+  void get(Slot slot, Undefined* by_lane) const;
   void define(Slot slot, LaneMask defined) {
     if ((lanes(slot) & defined) == 0) return;
     LaneMask& tainted = lanes_[slot.offset / Code::unit_bytes];

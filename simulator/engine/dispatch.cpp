@@ -4,6 +4,7 @@
 #include "simulator/engine/barrier.hpp"
 #include "simulator/engine/chain.hpp"
 #include "simulator/engine/collective.hpp"
+#include "simulator/engine/comparisons.hpp"
 #include "simulator/engine/executor.hpp"
 #include "simulator/engine/special_values.hpp"
 #include "simulator/engine/sync_faults.hpp"
@@ -25,7 +26,7 @@ void switch_frame(Warp& warp, CallFrame& frame) {
   warp.frame = &frame;
   warp.banks[static_cast<unsigned>(Bank::frame)] = frame.registers.data();
   warp.banks[static_cast<unsigned>(Bank::constant)] = frame.constants;
-  warp.on_slow_path = frame.undefined.any() || warp.executor->traces_specials();
+  warp.on_slow_path = frame.undefined.any() || warp.executor->traces();
 }
 
 /// Takes the next path out of `paths` and makes it the running one. Null if none can run.
@@ -62,6 +63,7 @@ const Op* meeting_point(const Warp& warp) {
 }
 
 [[gnu::noinline]] void run_slow_path(Warp& warp, const Op& op, LaneMask lanes) {
+  if (warp.executor->on_comparison != nullptr) trace_comparison(warp, op, lanes);
   if (op.site->makes_floats && warp.executor->traces_specials() && lanes != 0) {
     const SpecialTracer tracer(warp, op);
     run_with_definedness(warp, op, lanes);
@@ -69,8 +71,7 @@ const Op* meeting_point(const Warp& warp) {
     return;
   }
   run_with_definedness(warp, op, lanes);
-  warp.on_slow_path =
-      warp.frame->undefined.any() || warp.executor->traces_specials() || warp.must_yield;
+  warp.on_slow_path = warp.frame->undefined.any() || warp.executor->traces() || warp.must_yield;
 }
 
 /// A guarded branch's three counters, from `Op::counter` on.

@@ -188,7 +188,7 @@ void Executor::start_warp(Warp& warp) {
   warp.must_yield = false;
   warp.preempted = nullptr;
   warp.watch = {};
-  if (grid.current_case.max_steps != UINT64_MAX) warp.watch.next_look = warp.watch.next_probe = 512;
+  if (grid.current_case.is_limited()) warp.watch.next_look = warp.watch.next_probe = 512;
   warp.copies.clear();
   warp.kernel_frame.enter(*entry_, entry_constants_);
   warp.kernel_frame.lanes = lanes;

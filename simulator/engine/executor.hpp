@@ -25,6 +25,8 @@ class Executor {
   std::optional<FaultKind> run(const Launch& launch);
 
   [[nodiscard]] bool traces_specials() const { return traces_specials_; }
+  /// Whether every op has to take the slow path.
+  [[nodiscard]] bool traces() const { return traces_specials_ || on_comparison != nullptr; }
   CallFrame& new_frame();
   void release(CallFrame& frame) { spare_frames_.push_back(&frame); }
 
@@ -51,8 +53,10 @@ class Executor {
   HangCheck hang_check;
   Choices choices;
   StoreBuffer store_buffer;
+  std::function<void(const Comparison&)> on_comparison;
   /// For working out which of an op's results are undefined.
   struct {
+    std::vector<Undefined> sources;
     std::vector<Undefined> results;
     std::vector<std::uint64_t> registers;
     std::vector<Slot> slots;

@@ -24,6 +24,8 @@ struct CaseState {
   std::uint64_t slept = 0;
   std::optional<SpecialOrigin> first_nan;
   std::optional<SpecialOrigin> first_inf;
+
+  [[nodiscard]] bool is_limited() const { return max_steps != UINT64_MAX; }
 };
 
 /// Fills `Program::parameters`, before any grid begins the launch.

@@ -151,7 +151,7 @@ std::uint64_t HangCheck::budget() const {
 
 void HangCheck::check_budget(Warp& warp, const Op& jump) {
   // A case with a limit of its own is given up at that, however long one warp takes.
-  if (executor_.grid.current_case.max_steps != UINT64_MAX) return executor_.check_limit();
+  if (executor_.grid.current_case.is_limited()) return executor_.check_limit();
   if (warp.steps <= executor_.grid.program.tuning.step_budget || warp.steps <= budget()) return;
   stop(warp,
        warp.fault(FaultKind::hang, jump, first_lane(warp.active),

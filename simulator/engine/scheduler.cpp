@@ -133,7 +133,7 @@ std::optional<ptx::Extents> Executor::cancel_cluster() {
 }
 
 void Executor::place(Block& block) {
-  if (grid.current_case.max_steps != UINT64_MAX) {
+  if (grid.current_case.is_limited()) {
     check_limit();
   } else if (started_blocks_ % batch == 0 && started_blocks_ != 0) {
     check_size();
@@ -164,10 +164,11 @@ void Executor::place(Block& block) {
 void Executor::check_limit() {
   // A kernel that strides through a giant gets there long before it runs out of steps.
   constexpr std::size_t most_giant_bytes = std::size_t{256} << 20;
-  if (steps() <= grid.current_case.max_steps && resident_repeated_bytes() <= most_giant_bytes)
-    return;
+  const bool is_too_long = steps() > grid.current_case.max_steps;
+  if (!is_too_long && resident_repeated_bytes() <= most_giant_bytes) return;
   grid.current_case.is_over_limit = true;
-  checks.findings.stop(grid.unsupported("the case takes too many instructions"));
+  checks.findings.stop(grid.unsupported(is_too_long ? "the case takes too many instructions"
+                                                    : "the case touches too much of a giant"));
 }
 
 /// Gives up on millions of blocks that would take minutes, if they are like the last ones.

@@ -119,8 +119,7 @@ Team::~Team() = default;
 void Team::configure(const Settings& settings) {
   // A member stops at its first fault or note, whether or not that is suppressed.
   settings_ = {.checks = settings.checks, .threads = settings.threads};
-  if (!settings.counters.empty() || settings.profile || settings.trace_specials)
-    settings_.threads = 1;
+  if (!settings.counters.empty() || settings.profile) settings_.threads = 1;
 }
 
 Team::Experience& Team::experience_of(Kernel& kernel) {
@@ -148,7 +147,7 @@ bool Team::suits(const Launch& launch) {
   if (settings_.threads < 2 || blocks_of(launch) < 2 || blocks_of(launch) > most_blocks ||
       launch.cooperative || !launch.sample.empty() || !launch.overlapped.empty() ||
       current.schedule.block_order || current.schedule.interleave ||
-      current.max_steps != UINT64_MAX || grid_.program.patch()) {
+      current.is_limited() || grid_.program.patch()) {
     return false;
   }
   const Experience& experience = experience_of(*launch.kernel);

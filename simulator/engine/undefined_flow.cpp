@@ -27,6 +27,8 @@ class Propagation {
   Propagation(Warp& warp, const Op& op, LaneMask lanes, LaneMask tainted)
       : warp_(warp), op_(op), undefined_(warp.frame->undefined), lanes_(lanes), tainted_(tainted) {
     results_.assign(std::size_t{op.dests} * warp_size, {});
+    if (sources_.size() < op.sources * warp_size) sources_.resize(op.sources * warp_size);
+    for (unsigned i = 0; i < op.sources; ++i) undefined_.get(op.source(i), &sources_[i * warp_size]);
     switch (op.site->traits.spread) {
       case Spread::upward: spread_upward(); break;
       case Spread::product: spread_product(); break;
@@ -39,18 +41,15 @@ class Propagation {
   }
 
   void apply() const {
-    for (unsigned i = 0; i < op_.dests; ++i) {
-      for (const unsigned lane : EachLane{lanes_}) {
-        warp_.set_undefined(*warp_.frame, op_.dest(i), lane, results_[i * warp_size + lane]);
-      }
-    }
+    for (unsigned i = 0; i < op_.dests; ++i)
+      undefined_.set(op_.dest(i), lanes_, &results_[i * warp_size]);
   }
 
  private:
   static constexpr std::uint32_t every_source = UINT32_MAX;
 
   [[nodiscard]] Undefined source(unsigned i, unsigned lane) const {
-    return undefined_.get(op_.source(i), lane);
+    return sources_[i * warp_size + lane];
   }
 
   /// The union over the sources that `selected` has a bit for. Those past 32 go with the last.
@@ -183,9 +182,10 @@ class Propagation {
 
   Warp& warp_;
   const Op& op_;
-  const Definedness& undefined_;
+  Definedness& undefined_;
   LaneMask lanes_;
   LaneMask tainted_;  ///< Those of `lanes_` in which a source has undefined bits.
+  std::vector<Undefined>& sources_ = warp_.executor->scratch.sources;
   std::vector<Undefined>& results_ = warp_.executor->scratch.results;
   std::vector<std::uint64_t>& scratch_ = warp_.executor->scratch.registers;
   std::vector<Slot>& slots_ = warp_.executor->scratch.slots;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "simulator/engine/chain.hpp"
+#include "simulator/engine/twins.hpp"
 #include "simulator/engine/warp_span.hpp"
 #include "simulator/memory/digest.hpp"
 
@@ -280,8 +281,10 @@ template <Shape shape, AccessKind kind = AccessKind::store>
 template <AccessKind kind>
 WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit_any(Warp& warp, const Op& op,
                                                         const Access& access, Bases bases,
-                                                        LaneMask lanes, const std::byte* values) {
+                                                        LaneMask lanes, const std::byte* values,
+                                                        std::uint8_t twins = 0) {
   WarpSpan span;
+  span.twins = twins;
   // Stores to one place are a race unless their values agree, which takes a closer look.
   if (!find_span(warp, access, bases, lanes, span) || span.shape == Shape::uniform) return false;
   return span.shape == Shape::consecutive
@@ -316,7 +319,9 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit(Warp& warp, const Op& op, La
   if (find_leading_span<Shape::consecutive>(warp, access, bases, lanes, span)) {
     return deposit_span<Shape::consecutive>(warp, op, access, span, values);
   }
-  return deposit_any<AccessKind::store>(warp, op, access, bases, lanes, values);
+  const std::uint8_t twins = access.may_have_twins ? twins_of_fast(warp, op, lanes) : 0;
+  return deposit_any<AccessKind::store>(warp, op, access, bases, first_twins(lanes, twins),
+                                        values + twins * access.bytes(), twins);
 }
 
 template <typename Element, unsigned count>
@@ -394,6 +399,7 @@ bool fits_stage(const Access& access) { return access.elements <= 4 && access.by
     span.distances = (lane_numbers - first_lane(lanes)) * span.bytes;
   }
   span.region->mark_stored(span.offset, span.length, std::popcount(lanes) * span.bytes);
+  targets.is_consecutive = span.shape == Shape::consecutive && lanes == all_lanes;
   targets.region = span.region;
   targets.first = span.region->data + span.offset;
   *reinterpret_cast<Words*>(targets.distances.data()) = span.distances;

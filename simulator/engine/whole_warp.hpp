@@ -40,6 +40,7 @@ struct UpdateTargets {
   Region* region = nullptr;
   std::byte* first = nullptr;
   std::array<std::uint32_t, warp_size> distances;
+  bool is_consecutive = false;  ///< All 32 lanes have their words side by side.
 };
 
 /// Does all of an atomic's checking and bookkeeping, or returns false.

@@ -133,7 +133,15 @@ void run_atomic(Registers& registers, const Op& op, LaneMask lanes) {
   auto* olds = op.dests != 0 ? warp.words<Word>(op.dest()) : unread;
   auto seen = reinterpret_cast<uint64_t>(targets.first);
   Word changes = 0;
-  for (const unsigned lane : EachLane{lanes}) {
+  // Lanes that cannot meet, and whose results nobody reads, make a loop that vectorizes.
+  const bool is_reduction = targets.is_consecutive && op.dests == 0;
+  for (unsigned lane = 0; is_reduction && lane < warp_size; ++lane) {
+    const Word old = reinterpret_cast<const Word*>(targets.first)[lane];
+    unread[lane] = combine({old, static_cast<Word>(b[lane]), static_cast<Word>(c[lane]), is_global});
+    changes |= static_cast<Word>(unread[lane]) ^ old;
+  }
+  if (is_reduction) std::copy_n(unread, warp_size, reinterpret_cast<Word*>(targets.first));
+  for (const unsigned lane : EachLane{is_reduction ? 0 : lanes}) {
     Word& memory = *reinterpret_cast<Word*>(targets.first + targets.distances[lane]);
     const Word old = memory;
     memory = combine({old, static_cast<Word>(b[lane]), static_cast<Word>(c[lane]), is_global});

@@ -154,6 +154,32 @@ float widened(u32 bits) {
   return magnitude == 0x7F ? NAN : F16::widen((bits & 0x80) << 8 | magnitude << 7) * 256;
 }
 
+void store_transposed(const float (&tile)[8][8], float* first, unsigned columns) {
+  using Line [[gnu::vector_size(32), gnu::aligned(4)]] = float;
+  const auto* lines = reinterpret_cast<const Line*>(tile);
+  Line pairs[8];
+  Line fours[8];
+#pragma unroll
+  for (unsigned i = 0; i < 8; i += 2) {
+    pairs[i] = __builtin_shufflevector(lines[i], lines[i + 1], 0, 8, 1, 9, 4, 12, 5, 13);
+    pairs[i + 1] = __builtin_shufflevector(lines[i], lines[i + 1], 2, 10, 3, 11, 6, 14, 7, 15);
+  }
+#pragma unroll
+  for (unsigned i = 0; i < 4; ++i) {
+    const Line a = pairs[i / 2 * 4 + i % 2];
+    const Line b = pairs[i / 2 * 4 + i % 2 + 2];
+    fours[2 * i] = __builtin_shufflevector(a, b, 0, 1, 8, 9, 4, 5, 12, 13);
+    fours[2 * i + 1] = __builtin_shufflevector(a, b, 2, 3, 10, 11, 6, 7, 14, 15);
+  }
+#pragma unroll
+  for (unsigned i = 0; i < 4; ++i) {
+    *reinterpret_cast<Line*>(first + i * columns) =
+        __builtin_shufflevector(fours[i], fours[i + 4], 0, 1, 2, 3, 8, 9, 10, 11);
+    *reinterpret_cast<Line*>(first + (i + 4) * columns) =
+        __builtin_shufflevector(fours[i], fours[i + 4], 4, 5, 6, 7, 12, 13, 14, 15);
+  }
+}
+
 /// Each register is a tile, with a `Part` for each element, line after line.
 template <Element element, typename Part>
 void gather_tiles(const Registers& registers, const Slot* slots, const Fragment& fragment,
@@ -168,6 +194,10 @@ void gather_tiles(const Registers& registers, const Slot* slots, const Fragment&
     if (fragment.runs_along_rows()) {
       for (const auto& line : tile)
         std::memcpy(std::exchange(first, first + columns), line, sizeof line);
+      continue;
+    }
+    if constexpr (run == 2) {
+      store_transposed(tile, first, columns);
       continue;
     }
 #pragma unroll

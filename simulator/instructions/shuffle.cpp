@@ -121,9 +121,46 @@ template <Mode mode>
   return true;
 }
 
+/// The usual step of a reduction: all 32 lanes, with the same operands. Returns whether it was one.
+template <Mode mode>
+WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline bool shuffle_uniformly(Warp& warp, const Op& op,
+                                                                          LaneMask lanes) {
+  if (lanes != all_lanes || warp.on_slow_path || op.source(0).bank != Bank::constant ||
+      op.source(2).bank != Bank::constant || op.source(3).bank != Bank::constant ||
+      warp.get<LaneMask>(op.source(0), 0) != all_lanes) {
+    return false;
+  }
+  using Eight [[gnu::vector_size(32)]] = int;
+  const auto b = warp.get<uint32_t>(op.source(2), 0);
+  const auto c = warp.get<uint32_t>(op.source(3), 0);
+  const auto* a = reinterpret_cast<const Eight*>(warp.words<uint32_t>(op.source(1)));
+  alignas(32) uint32_t from[warp_size];
+  alignas(32) uint32_t is_in_range[warp_size];
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    const Source source = source_of(mode, static_cast<int>(lane), b, c);
+    from[lane] = source.lane;
+    is_in_range[lane] = to_word(source.is_in_range);
+  }
+  Eight values[warp_size / 8];
+#pragma unroll
+  for (unsigned i = 0; i < warp_size / 8; ++i) {
+    const Eight index = reinterpret_cast<const Eight*>(from)[i];
+    Eight parts[warp_size / 8];
+#pragma unroll
+    for (unsigned n = 0; n < warp_size / 8; ++n) parts[n] = __builtin_ia32_permvarsi256(a[n], index);
+    const Eight is_odd = index << 28;
+    values[i] = (index << 27) < 0 ? (is_odd < 0 ? parts[3] : parts[2]) : (is_odd < 0 ? parts[1] : parts[0]);
+  }
+  std::memcpy(warp.words<uint32_t>(op.dest(0)), values, sizeof values);
+  if (op.dests == 2) std::memcpy(warp.words<bool>(op.dest(1)), is_in_range, sizeof is_in_range);
+  warp.checks->exchange();
+  return true;
+}
+
 template <Mode mode>
 WARPFUZZ_VECTOR_CODE void run_shuffle(Registers& registers, const Op& op, LaneMask lanes) {
   Warp& warp = warp_of(registers);
+  if (shuffle_uniformly<mode>(warp, op, lanes)) return leave_vector_code();
   const bool is_done = shuffle_at_once<mode>(warp, op, lanes);
   leave_vector_code();
   if (!is_done) return run_collective(registers, op, lanes);

@@ -223,10 +223,6 @@ class Multiplier {
     // Eight terms below 2^27, and the accumulator, fit in 32 bits.
     for (unsigned first = 0; first < block_; first += 8) {
       each_product<is_moderate>(block, first, std::min(first + 8, block_), row, column, add);
-      if (is_moderate && block_ <= 8 && product_.d_element == Element::f32 &&
-          __builtin_reduce_or(is_special(c) | (top > 100) | ((top < -100) & (part != 0))) == 0) {
-        return cut_integers(part, last_place);
-      }
       sum += __builtin_convertvector(part, Doubles);
       part = Integers{};
     }
@@ -257,12 +253,109 @@ class Multiplier {
   const SplitMatrix b_;
 };
 
+/// The exponents of `count` floats. Returns whether all that are not zero lie from 2^low to 2^high.
+bool find_exponents(const float* values, unsigned count, int least, int low, int high,
+                    s32* exponents) {
+  Integers extremes{};
+  for (unsigned i = 0; i < count; i += columns) {
+    const Integers size = vector_at<const Integers>(values + i) & INT32_MAX;
+    const Integers exponent = (size >> 23) - 127;
+    extremes |= (exponent > high) | ((exponent < low) & (size != 0));
+    vector_at<Integers>(exponents + i) =
+        size == 0 ? Integers{} - 1000 : greater(exponent, Integers{} + least);
+  }
+  return __builtin_reduce_or(extremes) == 0;
+}
+
+/// What `Multiplier` does for an f32 sum, where all is so far from overflow and underflow that one
+/// scale makes 32-bit integers of a block's terms. Otherwise it returns false, and changes nothing.
+template <unsigned block>
+bool add_ordinary_products(FloatProduct& product, int fraction_bits) {
+  const auto [m, n, k] = product.shape;
+  alignas(32) std::array<s32, FloatProduct::most_elements> a_exponents;
+  alignas(32) std::array<s32, FloatProduct::most_elements> b_exponents;
+  alignas(32) std::array<float, FloatProduct::most_elements> sums;
+  if (!find_exponents(product.c.data(), m * n, -126, -60, 90, a_exponents.data()) ||
+      !find_exponents(product.a.data(), m * k, least_exponent(product.a_element), -30, 30,
+                      a_exponents.data()) ||
+      !find_exponents(product.b.data(), k * n, least_exponent(product.b_element), -30, 30,
+                      b_exponents.data())) {
+    return false;
+  }
+  // Several rows at once share the loads of B, and hide each other's latencies.
+  constexpr unsigned rows = 4;
+  if (m % rows != 0 || k % block != 0) return false;
+  Integers overflows{};
+  for (std::size_t first = 0; first < k; first += block) {
+    const float* addends = first == 0 ? product.c.data() : sums.data();
+    for (std::size_t row = 0; row < m; row += rows) {
+      for (std::size_t column = 0; column < n; column += columns) {
+        const auto each_product = [&](unsigned from, unsigned to, auto visit) {
+#pragma unroll
+          for (std::size_t step = from; step < to; ++step) {
+#pragma unroll
+            for (std::size_t r = 0; r < rows; ++r)
+              visit(r, (row + r) * k + first + step, (first + step) * n + column);
+          }
+        };
+        Integers tops[rows];
+        for (Integers& top : tops) top = Integers{} - 100;
+        each_product(0, block, [&](std::size_t r, std::size_t i, std::size_t j) {
+          tops[r] = greater(tops[r], a_exponents[i] + vector_at<Integers>(&b_exponents[j]));
+        });
+        Floats scales[rows];
+        Integers parts[rows];
+#pragma unroll
+        for (std::size_t r = 0; r < rows; ++r) {
+          const Floats c = vector_at<const Floats>(addends + (row + r) * n + column);
+          tops[r] = greater(tops[r], (reinterpret_cast<Integers>(c) >> 23 & 0xFF) - 127);
+          scales[r] = power_of_two(fraction_bits - tops[r]);
+          parts[r] = __builtin_convertvector(c * scales[r], Integers);
+        }
+        const auto term = [&](std::size_t r, std::size_t i, std::size_t j) {
+          const Floats exact = product.a[i] * vector_at<Floats>(&product.b[j]);
+          return __builtin_convertvector(exact * scales[r], Integers);
+        };
+        // Each is below 2^27, so the accumulator and fourteen of them leave room for one more.
+        each_product(0, std::min(block, 14U), [&](std::size_t r, std::size_t i, std::size_t j) {
+          parts[r] += term(r, i, j);
+        });
+        each_product(std::min(block, 14U), block, [&](std::size_t r, std::size_t i, std::size_t j) {
+          const Integers is_near = __builtin_elementwise_abs(parts[r]) >= INT32_MAX - (1 << 27);
+          overflows |= is_near;
+          parts[r] += term(r, i, j) & ~is_near;
+        });
+#pragma unroll
+        for (std::size_t r = 0; r < rows; ++r) {
+          vector_at<Floats>(&sums[(row + r) * n + column]) =
+              cut_integers(parts[r], tops[r] - fraction_bits);
+        }
+      }
+    }
+  }
+  if (__builtin_reduce_or(overflows) != 0) return false;
+  std::copy_n(sums.begin(), m * n, product.c.begin());
+  return true;
+}
+
+bool add_ordinary_products(FloatProduct& product) {
+  const TensorCore core = tensor_core_for(product);
+  if (product.d_element != Element::f32 || width_of(product.a_element) <= 8) return false;
+  switch (std::min(core.block, product.shape.k)) {
+    case 4: return add_ordinary_products<4>(product, core.fraction_bits);
+    case 8: return add_ordinary_products<8>(product, core.fraction_bits);
+    default: return add_ordinary_products<16>(product, core.fraction_bits);
+  }
+}
+
 #pragma clang attribute pop
 
 }  // namespace
 
 void multiply_add_portably(FloatProduct& product) { Multiplier(product).run(); }
 
-WARPFUZZ_VECTOR_CODE void multiply_add_fast(FloatProduct& product) { Multiplier(product).run(); }
+WARPFUZZ_VECTOR_CODE void multiply_add_fast(FloatProduct& product) {
+  if (!add_ordinary_products(product)) Multiplier(product).run();
+}
 
 }  // namespace wf::sim

@@ -52,6 +52,11 @@ INSTANTIATE_TEST_SUITE_P(
                     Bug{"rows:stops_at_a_million", "unwritten-output", "was never stored"},
                     Bug{"rows:needs_an_a100", "invalid-launch", "  rtx"},
                     Bug{"steps:from_graph", "race", "another block's load"},
+                    Bug{"greatest:ticket_kept", "unwritten-output", "calls"},
+                    Bug{"greatest:maximum_kept", "output-mismatch", "earlier x"},
+                    Bug{"greatest:cleared_once", "output-mismatch", ", from a graph"},
+                    Bug{"greatest:waits", "wrong-status", "cudaErrorStreamCapture"},
+                    Bug{"dropout:reserves_too_few", "output-mismatch", "numbers are used twice"},
                     Bug{"fp4_quantize:bug", "output-mismatch", "kernel nan"},
                     Bug{"die:philox", "output-mismatch", "seed = 16390493"},
                     Bug{"die:xorwow", "output-mismatch", "seed = 7681983"}),
@@ -79,6 +84,53 @@ INSTANTIATE_TEST_SUITE_P(
                     Bug{"empty_states", "output-mismatch"},
                     Bug{"finite_sentinel", "output-mismatch"}),
     [](const auto& info) { return info.param.subject; });
+
+TEST_F(Reach, CorrectKernelsPassSeveralCalls) {
+  for (const char* flags : {"--runs 3000", "--runs 1000 --guards-only"}) {
+    for (const char* target : {"greatest", "dropout"}) {
+      const Ran ran = run(target, flags);
+      EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
+    }
+  }
+}
+
+TEST_F(Reach, ASequenceShrinksToTwoCalls) {
+  const Ran ran = run("greatest:maximum_kept", "--runs 10000");
+  ASSERT_EQ(ran.status, 1) << ran.err;
+  const std::string file = path(ran.finding().at("case").text());
+  Case test = read_case(file);
+  EXPECT_EQ(test.sequence.calls, 2);
+  EXPECT_FALSE(test.sequence.from_graph);
+  EXPECT_EQ(test.input_elements(), 1);
+
+  test.sequence.earlier_inputs.at(0).tensor = Tensor(float32, {3});
+  write_case(file, test);
+  const Ran again = shell(ran.finding().at("replay").text());
+  EXPECT_EQ(again.status, 2);
+  EXPECT_THAT(again.err, HasSubstr("dtype and shape of a floating input"));
+}
+
+class GatedBug : public ProgramTest, public testing::WithParamInterface<const char*> {
+ protected:
+  [[nodiscard]] Ran run(const std::string& rest) const {
+    const std::string subject = WARPFUZZ_BINARY_DIR "/tests/fuzz_gated:" + std::string(GetParam());
+    return shell(shell_command({warpfuzz_program, "run", subject}) +
+                 " --seed 1 --json --runs 6000 --no-shrink " + rest);
+  }
+};
+
+TEST_P(GatedBug, IsFoundByComparisonsAlone) {
+  EXPECT_EQ(run("-- --wf-no-comparisons").status, 0);
+  const Ran ran = run("");
+  ASSERT_EQ(ran.status, 1) << ran.err;
+  EXPECT_EQ(ran.finding().at("kind").text(), "unwritten-output");
+  EXPECT_TRUE(ran.finding().at("reproduces").flag());
+}
+
+INSTANTIATE_TEST_SUITE_P(Reach, GatedBug,
+                         testing::Values("launcher_rows", "launcher_elements", "kernel_two_extents",
+                                         "kernel_attr", "kernel_index", "kernel_value"),
+                         [](const auto& info) { return info.param; });
 
 TEST_F(Reach, CorrectKernelsPassGiants) {
   for (const char* target : {"rows", "gather"}) {

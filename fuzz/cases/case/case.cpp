@@ -40,7 +40,7 @@ std::int64_t Case::input_elements() const {
 bool Case::same_work(const Case& other) const {
   return attrs == other.attrs && inputs == other.inputs && grad_outputs == other.grad_outputs &&
          outputs == other.outputs && grads == other.grads && schedule == other.schedule &&
-         device == other.device;
+         device == other.device && sequence == other.sequence;
 }
 
 sim::Schedule schedule_of(const Case& test) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <climits>
 
 #include "core/io/files.hpp"
 #include "fuzz/cases/case/case_file.hpp"
@@ -113,6 +114,18 @@ std::vector<Case> earlier_cases(const Json& json, const std::filesystem::path& f
   return cases;
 }
 
+Sequence sequence_from_json(const Json& json, TensorReader& reader) {
+  allow_keys(json, {"calls", "from_graph", "earlier_inputs"});
+  Sequence sequence;
+  required(json, "calls", [&](const Json& calls) {
+    sequence.calls = std::clamp<std::int64_t>(calls.integer(), 0, INT_MAX);
+  });
+  optional(json, "from_graph", [&](const Json& flag) { sequence.from_graph = flag.flag(); });
+  optional(json, "earlier_inputs",
+           [&](const Json& all) { sequence.earlier_inputs = tensors_from_json(all, reader); });
+  return sequence;
+}
+
 void check_format(const Json& format) {
   if (format.integer() != case_format) {
     throw JsonError(fmt::format("this release of warpfuzz reads format {}, not {}", case_format,
@@ -140,7 +153,7 @@ Case case_from_json(const Json& json, const std::filesystem::path& folder) {
   optional(json, "format", check_format);
   allow_keys(json, {"format", "target", "variant", "note", "attrs", "inputs", "grad_outputs",
                     "output_layouts", "grad_layouts", "schedule", "device", "expect", "choices",
-                    "earlier"});
+                    "earlier", "sequence"});
   required(json, "format", check_format);
 
   Case test;
@@ -165,6 +178,8 @@ Case case_from_json(const Json& json, const std::filesystem::path& folder) {
   optional(json, "expect", [&](const Json& all) { test.expect = expect_from_json(all, folder); });
   optional(json, "choices", [&](const Json& text) { test.choices = choices_from_json(text); });
   optional(json, "earlier", [&](const Json& all) { test.earlier = earlier_cases(all, folder); });
+  optional(json, "sequence",
+           [&](const Json& all) { test.sequence = sequence_from_json(all, reader); });
   if (test.expect && !test.expect->grads.empty() && test.grad_outputs.empty()) {
     throw KeyError("expect.grads: there are no \"grad_outputs\" to derive them from");
   }

@@ -99,6 +99,11 @@ std::string to_text(const Case& test) {
   add_placement(test.grads, gradient_name);
   if (test.schedule) rows.emplace_back("schedule", schedule_text(*test.schedule));
   if (!test.device.empty()) rows.emplace_back("device", test.device);
+  if (const auto& [calls, from_graph, earlier_inputs] = test.sequence; calls > 1) {
+    rows.emplace_back("calls", fmt::format("{}{}", calls, from_graph ? ", from a graph" : ""));
+    for (const auto& [name, tensor] : earlier_inputs)
+      rows.emplace_back("earlier " + name, tensor_text(tensor));
+  }
 
   std::string text;
   std::vector<std::string> attrs;

@@ -80,6 +80,13 @@ Json to_json(const Case& test) {
   set_unless_empty(json, "grad_layouts", placement_to_json(test.grads));
   if (test.schedule) json.set("schedule", schedule_to_json(*test.schedule));
   if (!test.device.empty()) json.set("device", test.device);
+  if (test.sequence.calls > 1) {
+    Json sequence = Json::object({{"calls", test.sequence.calls}});
+    if (test.sequence.from_graph) sequence.set("from_graph", true);
+    set_unless_empty(sequence, "earlier_inputs",
+                     tensors_to_json(test.sequence.earlier_inputs, test));
+    json.set("sequence", std::move(sequence));
+  }
 
   if (test.expect) {
     Json expect = Json::object();

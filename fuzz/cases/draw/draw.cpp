@@ -11,9 +11,19 @@
 #include "fuzz/cases/draw/discarded.hpp"
 #include "fuzz/cases/draw/lucky_seeds.hpp"
 #include "fuzz/cases/draw/size_class.hpp"
+#include "fuzz/cases/draw/steering.hpp"
 
 namespace wf {
 namespace {
+
+using Unsigned = std::uint64_t;
+
+/// Counts up from the integer that is nearest to 0 to `max`, and then down from it to `min`.
+std::int64_t nth_integer(std::int64_t min, std::int64_t max, Unsigned n) {
+  const Unsigned origin = std::clamp<std::int64_t>(0, min, max);
+  const Unsigned above = max - origin;
+  return n <= above ? origin + n : origin - (n - above);
+}
 
 /// Maps the bits of doubles to integers that are in the same order, and back.
 std::int64_t flip_negative(std::int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
@@ -90,19 +100,19 @@ bool Draw::chance(int percent) {
 
 std::int64_t Draw::integer(std::int64_t min, std::int64_t max) {
   if (min > max) throw BadCase("Draw::integer was given an empty range");
-  using Unsigned = std::uint64_t;
-  const Unsigned origin = std::clamp<std::int64_t>(0, min, max);
-  const Unsigned above = max - origin;
   const Unsigned last = static_cast<Unsigned>(max) - min;
-  // Counts up from the origin to `max`, and then down from the origin to `min`.
-  const auto nth = [&](Unsigned n) { return n <= above ? origin + n : origin - (n - above); };
-  if (last < 256) return nth(uniform(last + 1));
+  if (last < 256) return nth_integer(min, max, uniform(last + 1));
+  const std::int64_t drawn = wide_integer(min, max);
+  return steering_ != nullptr ? steering_->integer(drawn, min, max) : drawn;
+}
 
+std::int64_t Draw::wide_integer(std::int64_t min, std::int64_t max) {
+  const Unsigned last = static_cast<Unsigned>(max) - min;
   const std::size_t where = weighted({3, 1, 1, 4});
   const unsigned seed = uniform(256);
   const unsigned near = seed < 128 ? 0 : seed % 16;
   const Unsigned extra = extra_bits(8);
-  if (where == 0) return nth(seed);
+  if (where == 0) return nth_integer(min, max, seed);
   if (where == 1) return min + near;
   if (where == 2) return max - near;
   if (revised_ && seed >= 224) {
@@ -110,7 +120,7 @@ std::int64_t Draw::integer(std::int64_t min, std::int64_t max) {
     if (lucky >= min && lucky <= max) return lucky;
   }
   const Unsigned bits = revised_ ? extra : random_bits(seed, made_.size());
-  return nth(last == ~Unsigned{0} ? bits : bits % (last + 1));
+  return nth_integer(min, max, last == ~Unsigned{0} ? bits : bits % (last + 1));
 }
 
 double Draw::real(double min, double max) {
@@ -124,7 +134,8 @@ double Draw::real(double min, double max) {
   const double inside = revised_ && seed >= 224 ? nth_double(min, max, bits)
                                                 : std::lerp(min, max, unit_interval(bits));
   const std::array values{0.0, min, max, inside};
-  return std::clamp(values.at(where), min, max);
+  const double drawn = std::clamp(values.at(where), min, max);
+  return steering_ != nullptr ? steering_->real(drawn, min, max) : drawn;
 }
 
 DType Draw::dtype(std::initializer_list<DType> options) {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "fuzz/cases/draw/size_class.hpp"
+#include "fuzz/cases/draw/steering.hpp"
 #include "warpfuzz/draw.hpp"
 
 namespace wf {
@@ -100,8 +101,12 @@ std::int64_t Draw::extent(Extent bounds) {
       (index + 1 < menu.size ? menu.extents[index + 1] : last + 1) - menu.extents[index];
   const unsigned between = next_byte() < 64 ? next_byte() : 0;
   made_.push_back(gap > 1 ? between : 0);
-  const std::int64_t extent =
+  std::int64_t extent =
       step * (menu.extents[index] + (gap <= 64 ? between % gap : between * gap / 64));
+  if (steering_ != nullptr) {
+    bounds.max = std::min(bounds.max, size_classes.back().budget / cost);
+    extent = steering_->extent(extent, bounds);
+  }
 
   const auto grow = [&](std::int64_t& product, std::int64_t times) {
     constexpr std::int64_t enough = 1 << 30;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "fuzz/cases/case/random.hpp"
+#include "fuzz/cases/draw/steering.hpp"
 #include "warpfuzz/draw.hpp"
 
 namespace wf {
@@ -28,6 +29,11 @@ Tensor Draw::indices(DType dtype, const Shape& shape, std::int64_t bound) {
       Pattern{Form::integers, last, -1, std::min<std::int64_t>(bound, 2), seed},  // Skewed.
   };
   patterns_.emplace_back(patterns.at(form)).apply(tensor);
+  if (steering_ != nullptr) {
+    steering_->elements(tensor);
+    for (std::int64_t i = 0; i < std::min(tensor.size(), Steer::elements); ++i)
+      tensor.set_integer(i, std::clamp<std::int64_t>(tensor.integer(i), 0, bound - 1));
+  }
   return completed(std::move(tensor), shape);
 }
 

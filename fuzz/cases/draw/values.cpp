@@ -7,6 +7,7 @@
 #include "fuzz/cases/case/layout.hpp"
 #include "fuzz/cases/case/random.hpp"
 #include "fuzz/cases/draw/discarded.hpp"
+#include "fuzz/cases/draw/steering.hpp"
 #include "warpfuzz/draw.hpp"
 
 namespace wf {
@@ -208,6 +209,7 @@ Tensor Draw::tensor(DType dtype, const Shape& shape, Values values) {
   const Pattern base = patterns_.emplace_back(pattern(dtype));
   base.apply(tensor);
   for (int i = 0; i < plants_per_tensor && !plain_; ++i) plant(tensor, base);
+  if (steering_ != nullptr) steering_->elements(tensor);
   confine(tensor, values, is_floating(dtype) ? domain_.values : Values{});
   return completed(std::move(tensor), shape);
 }

@@ -141,6 +141,10 @@ class Shrinker {
     improved |= improve([](Case& test) { return test.outputs.layouts.clear(), true; });
     improved |= improve([](Case& test) { return test.grads.layouts.clear(), true; });
     improved |= improve([](Case& test) { return test.device.clear(), true; });
+    improved |= improve([](Case& test) { return test.sequence = {}, true; });
+    improved |= improve([](Case& test) { return --test.sequence.calls > 1; });
+    improved |= improve([](Case& test) { return test.sequence.from_graph = false, true; });
+    improved |= improve([](Case& test) { return test.sequence.earlier_inputs.clear(), true; });
     for (const sim::ScheduleSwitch& each : sim::schedule_switches) {
       improved |= improve([&](Case& test) { return (*test.schedule).*each.member = false, true; });
     }

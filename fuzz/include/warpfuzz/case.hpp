@@ -35,6 +35,21 @@ struct Placement {
   bool operator==(const Placement&) const = default;
 };
 
+/// Calls of forward, one after another, of which the last is judged. They share their workspaces
+/// and saved tensors, while inputs and outputs start afresh in each.
+struct Sequence {
+  static constexpr int most_calls = 16;
+
+  int calls = 1;
+  /// After the first call, forward is captured once from `Device::stream`, and the other calls are
+  /// launches of that graph.
+  bool from_graph = false;
+  /// Other values for some floating inputs, in all calls but the last.
+  Tensors earlier_inputs;
+
+  bool operator==(const Sequence&) const = default;
+};
+
 struct Case {
   /// Elements that the layout puts in one place all take the value of the first.
   Case& input(std::string name, Tensor tensor, Gradient gradient = Gradient::optional) &;
@@ -44,6 +59,7 @@ struct Case {
   Case& alias(std::string name, std::string on) &;
   /// Makes the gradient of `input` overwrite the incoming gradient of `output`.
   Case& alias_gradient(std::string input, std::string output) &;
+  Case& repeat(Sequence calls) & { return sequence = std::move(calls), *this; }
 
   Case&& input(std::string name, Tensor tensor, Gradient gradient = Gradient::optional) && {
     return std::move(input(std::move(name), std::move(tensor), gradient));
@@ -57,6 +73,7 @@ struct Case {
   Case&& alias_gradient(std::string input, std::string output) && {
     return std::move(alias_gradient(std::move(input), std::move(output)));
   }
+  Case&& repeat(Sequence calls) && { return std::move(repeat(std::move(calls))); }
 
   /// The number of elements in all inputs. A giant counts as 2^20, which is nearer to its cost.
   [[nodiscard]] std::int64_t input_elements() const;
@@ -85,6 +102,7 @@ struct Case {
   /// Cases that run before this one in a fresh process, for a failure that needs what they leave
   /// in static variables or on the device. They have no earlier cases of their own.
   std::vector<Case> earlier;
+  Sequence sequence;
 };
 
 /// The case's own schedule, or else one with no switch on, whose seed comes from the inputs.

@@ -81,6 +81,8 @@ struct Stretch {
   bool is_giant = false;    ///< Long tensors repeat, and no layout is unusual.
 };
 
+class Steering;
+
 /// Every byte string decodes, and a choice past its end is 0. A lower choice is a simpler one, so
 /// list the simplest option first. A call takes as many choices whatever it returns. A case that
 /// takes more than 4,096 choices is dropped.
@@ -88,6 +90,9 @@ class Draw {
  public:
   explicit Draw(std::span<const std::uint8_t> choices, Sampling sampling = Sampling::edges,
                 std::optional<Stretch> stretch = std::nullopt);
+
+  /// For the harness: `steering` has a say in all later extents, wide numbers and tensors.
+  void steer_by(Steering& steering) { steering_ = &steering; }
 
   void within(Domain domain);
   [[nodiscard]] const Domain& domain() const { return domain_; }
@@ -168,6 +173,8 @@ class Draw {
   /// A number of `count` choices, the most significant first. Choices of the first revision have
   /// none of these, and give 0.
   std::uint64_t extra_bits(int count);
+  /// `integer`, for a range of more than 256.
+  std::int64_t wide_integer(std::int64_t min, std::int64_t max);
   /// Takes choices without using them, so that those after keep their places.
   void skip(std::size_t count);
   /// For a tensor that is to repeat, its period.
@@ -183,6 +190,7 @@ class Draw {
   bool revised_ = false;
   std::optional<Stretch> stretch_;
   std::optional<Stretched> stretched_;
+  Steering* steering_ = nullptr;
   Choices made_;
   std::vector<Pattern> patterns_;
   Domain domain_;

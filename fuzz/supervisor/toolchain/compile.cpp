@@ -306,6 +306,7 @@ class Build {
     if (is_target()) {
       // Without the second flag, the tables of coverage would keep every function.
       words.emplace_back("-Wl,--gc-sections,-z,start-stop-gc");
+      words.emplace_back(toolchain::wrap_flag);
       append(words, {"-Wl,--whole-archive", library("entry.a"), "-Wl,--no-whole-archive",
                      library("harness.so"), library("operators.so"), library("core.so"),
                      library("numerics.so")});

@@ -11,6 +11,7 @@
 #include "fuzz/worker/harness/refusal.hpp"
 #include "fuzz/worker/harness/runner.hpp"
 #include "fuzz/worker/harness/sampled_results.hpp"
+#include "fuzz/worker/harness/sequence.hpp"
 
 namespace wf {
 namespace {
@@ -59,8 +60,14 @@ class Passes {
         device_(memory, prepared.test(), oracle_, poison, std::move(watch)) {}
 
   Attempt run() && {
+    const Executor forward = [this](Device& device) {
+      const Executor& once = prepared_.variant().forward;
+      const Sequence& sequence = prepared_.test().sequence;
+      const bool repeats = sequence.calls > 1 && !oracle_.rejection() && !prepared_.is_giant();
+      return repeats ? run_sequence(device_, sequence, once) : once(device);
+    };
     // A wrong value ranks below anything else that backward may do, so backward still runs.
-    if (run_pass("forward", prepared_.variant().forward) && !oracle_.rejection()) {
+    if (run_pass("forward", forward) && !oracle_.rejection()) {
       std::optional<Finding> mismatch = judge_results();
       if (prepared_.has_backward() && !(mismatch && prepared_.is_giant())) {
         device_.begin_backward();

@@ -65,8 +65,12 @@ void PreparedCase::generate(std::span<const std::uint8_t> choices,
   generated_ = true;
   if (const auto first = StretchChoices::of(choices))
     return generate_large(*first, choices.subspan(StretchChoices::length), max_input_elements);
-  Draw draw(choices, sampling_);
+  Draw draw(steering.begin_case(choices), sampling_);
+  draw.steer_by(steering);
   generate_from(draw, max_input_elements);
+  const Choices head = steering.bytes();
+  if (head.size() + test_.choices.size() > max_choices) throw Discarded("it is steered too often");
+  test_.choices.insert(test_.choices.begin(), head.begin(), head.end());
 }
 
 void PreparedCase::generate_large(StretchChoices first, std::span<const std::uint8_t> rest,
@@ -135,6 +139,7 @@ std::int64_t PreparedCase::largest_size() const {
 
 void PreparedCase::generate_from(Draw& draw, std::int64_t max_input_elements) {
   draw_case(draw);
+  check_sequence();
   if (test_.input_elements() > max_input_elements) throw Discarded("the case is no smaller");
   if (draw.stretched() && test_.input_elements() > max_case_elements / 2)
     throw Discarded("the case is too large to be saved");
@@ -185,6 +190,7 @@ void PreparedCase::load(Case test, bool refit) {
   }
   expect_outputs(!test_.grad_outputs.empty());
   if (refit && !is_giant()) refit_results();
+  check_sequence();
   if (oracle_->rejection()) return;
   check_placements();
   expect_gradients();
@@ -204,6 +210,25 @@ void PreparedCase::refit_results() {
     }
   }
   for (const auto& [name, tensor] : test_.inputs) refit_layout(test_.grads, name, tensor.shape());
+  Tensors earlier;
+  for (const auto& [name, tensor] : test_.sequence.earlier_inputs) {
+    if (const Tensor* input = find(test_.inputs, name); input && input->dtype() == tensor.dtype())
+      earlier.push_back({name, resized(tensor, input->shape())});
+  }
+  test_.sequence.earlier_inputs = std::move(earlier);
+}
+
+void PreparedCase::check_sequence() const {
+  if (test_.sequence.calls < 1 || test_.sequence.calls > Sequence::most_calls)
+    throw BadCase(fmt::format("sequence: it must have from 1 to {} calls", Sequence::most_calls));
+  for (const auto& [name, tensor] : test_.sequence.earlier_inputs) {
+    const Tensor* input = find(test_.inputs, name);
+    if (input == nullptr || input->dtype() != tensor.dtype() || input->shape() != tensor.shape() ||
+        !is_floating(tensor.dtype())) {
+      throw BadCase(fmt::format(
+          "sequence: \"{}\" must have the name, dtype and shape of a floating input", name));
+    }
+  }
 }
 
 void PreparedCase::check_placements() const {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/giants.hpp"
-#include "fuzz/cases/draw/stretch.hpp"
+#include "fuzz/cases/draw/steering.hpp"
 #include "oracle/expectation.hpp"
 #include "oracle/periodic.hpp"
 #include "warpfuzz/target.hpp"
@@ -19,6 +19,8 @@ class PreparedCase {
 
   /// What a generated case may choose from, as `Simulator::devices` gives it. At first, nothing.
   std::vector<std::string> devices;
+  /// That of the last generated case that was not a large one.
+  Steering steering;
 
   /// Runs the generator and the reference, and draws the incoming gradients and the layouts of the
   /// results. A case with more than `max_input_elements` is discarded before the reference runs.
@@ -55,6 +57,7 @@ class PreparedCase {
   void draw_results(Draw& draw, const Values& incoming);
   void refit_results();
   void check_placements() const;
+  void check_sequence() const;
 
   const Target& target_;
   const Variant& variant_;

@@ -131,7 +131,23 @@ bool StagedCase::adopt(const DeviceTensor& result, void* elements) {
   return false;
 }
 
+void StagedCase::begin_call(const Tensors& instead) {
+  for (const Operand& operand : operands_) {
+    if (operand.role == Role::saved) continue;
+    if (operand.role == Role::input) {
+      const Tensor* other = find(instead, operand.name);
+      operand.buffer->set(other != nullptr ? *other : *find(test_.inputs, operand.name));
+    }
+    operand.buffer->upload();
+    if (operand.poisoned) operand.buffer->forget();
+  }
+  memory_.settle();
+  on_stream_ = false;
+  rewind_workspaces();
+}
+
 void StagedCase::begin_backward() {
+  next_workspace_ = workspaces_.size();
   // An input that forward overwrote in place is staged anew.
   for (Operand& operand : operands_) {
     if (operand.role == Role::input && is_written(*operand.buffer)) {
@@ -231,6 +247,13 @@ const DeviceTensor& StagedCase::saved(std::string_view name) {
 
 void* StagedCase::workspace(std::size_t bytes) {
   if (bytes == 0) return nullptr;
+  if (next_workspace_ == workspaces_.size()) workspaces_.emplace_back();
+  std::span<std::byte>& kept = workspaces_[next_workspace_++];
+  if (kept.size() != bytes) kept = {static_cast<std::byte*>(new_workspace(bytes)), bytes};
+  return kept.data();
+}
+
+void* StagedCase::new_workspace(std::size_t bytes) {
   if (memory_.checker() != nullptr) return memory_.allocate(bytes, "workspace");
   // Where no simulator watches, it needs poison and red zones like any other buffer.
   const std::string name = fmt::format("workspace {}", operands_.size());

@@ -44,6 +44,12 @@ class StagedCase final : public Device {
   void allow_overwriting(const DeviceTensor& tensor) { overwritable_.push_back(&tensor); }
   /// Judges a giant result where the kernel has put it, and returns true. Any other must be copied.
   bool adopt(const DeviceTensor& result, void* elements);
+  /// For a call of a `Sequence`, once the device is idle: stages the inputs and outputs again, with
+  /// the values of `instead` where it has some.
+  void begin_call(const Tensors& instead);
+  /// Lets the launcher, which is about to be captured, have the last call's workspaces again.
+  void rewind_workspaces() { next_workspace_ = 0; }
+  [[nodiscard]] bool is_on_stream() const { return on_stream_; }
   /// Makes the outputs read-only, and stages the incoming gradients and the required gradients.
   void begin_backward();
   /// Waits for the pass and downloads every buffer. Returns the first error.
@@ -76,6 +82,7 @@ class StagedCase final : public Device {
   Operand& stage_result(Role role, const std::string& name, DType dtype, const Shape& shape);
   Buffer* alias_of(Role role, const std::string& name, DType dtype, const Shape& shape);
   void stage_inputs();
+  void* new_workspace(std::size_t bytes);
   [[nodiscard]] bool is_written(const Buffer& buffer) const;
   [[nodiscard]] bool may_change(const Buffer& buffer) const;
 
@@ -89,6 +96,8 @@ class StagedCase final : public Device {
   std::list<Buffer> buffers_;
   std::vector<Operand> operands_;
   std::vector<const DeviceTensor*> overwritable_;
+  std::vector<std::span<std::byte>> workspaces_;
+  std::size_t next_workspace_ = 0;
   bool in_backward_ = false;
   bool on_stream_ = false;
   std::byte* status_ = nullptr;

@@ -26,6 +26,8 @@ WorkerFlags WorkerFlags::parse(std::span<char* const> arguments) {
       flags.settings.profile = true;
     } else if (name == "--wf-no-device-coverage") {
       flags.device_coverage = false;
+    } else if (name == "--wf-no-comparisons") {
+      flags.comparisons = false;
     } else if (name == "--wf-bare-buffers") {
       flags.bare_buffers = true;
     } else if (name == "--wf-serve") {

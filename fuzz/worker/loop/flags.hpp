@@ -18,6 +18,7 @@ struct WorkerFlags {
   /// --wf-simulate=DEVICE, --wf-suppress=KIND[:FILE[:LINE]], --wf-unchecked and --wf-profile.
   sim::Settings settings;
   bool device_coverage = true;  ///< Off with --wf-no-device-coverage.
+  bool comparisons = true;      ///< Off with --wf-no-comparisons.
 
   // Given by the supervisor.
   bool bare_buffers = false;

@@ -7,6 +7,7 @@
 #include "core/recycling.hpp"
 #include "fuzz/cases/case/case_text.hpp"
 #include "fuzz/protocol/case_history.hpp"
+#include "fuzz/worker/loop/comparison_feedback.hpp"
 #include "fuzz/worker/loop/ending.hpp"
 #include "fuzz/worker/loop/mutator.hpp"
 #include "fuzz/worker/loop/requests.hpp"
@@ -19,9 +20,10 @@ constexpr std::int64_t max_discards_in_a_row = 20000;
 
 class Fuzzer {
  public:
-  Fuzzer(WorkerFlags flags, const Channel* supervisor)
+  Fuzzer(WorkerFlags flags, const Channel* supervisor, OnComparison& hook)
       : worker_(std::move(flags)),
         supervisor_(supervisor),
+        hook_(hook),
         prepared_(worker_.prepared(worker_.flags().variant)),
         mutator_(worker_.target().reference == nullptr),
         unseen_(worker_.flags().settings.counters.size(), 0xff) {
@@ -38,7 +40,13 @@ class Fuzzer {
   }
 
   Worker& worker() { return worker_; }
-  Mutator& mutator() { return mutator_; }
+
+  std::size_t mutate(std::span<std::uint8_t> buffer, std::size_t size, unsigned seed) {
+    const auto proposal = mutator_.may_steer() ? comparisons_.next_proposal() : std::nullopt;
+    if (!proposal || proposal->size() > buffer.size()) return mutator_.mutate(buffer, size, seed);
+    std::ranges::copy(*proposal, buffer.begin());
+    return proposal->size();
+  }
 
   bool test(std::span<const std::uint8_t> choices) {
     WorkerState& state = worker_.state();
@@ -49,9 +57,15 @@ class Fuzzer {
     if (state.avoids_current_input()) return false;
     state.set_choices(choices);
     const std::optional large = StretchChoices::of(choices);
+    const bool is_small = !choices.empty() && size_class_of(choices.front()) == 0;
+    const bool is_traced =
+        worker_.flags().comparisons && !large && comparisons_.wants_trace(is_small);
+    prepared_.steering.keeps_drawn = is_traced;
     auto ended = worker_.generate(prepared_, choices);
     const bool has_run = !ended;
-    const Outcome outcome = ended ? std::move(*ended) : worker_.run(prepared_, !supervised());
+    const Outcome outcome = ended       ? std::move(*ended)
+                            : is_traced ? run_traced()
+                                        : worker_.run(prepared_, !supervised());
     const sim::Simulator* simulator = linked_simulator();
     const std::uint64_t steps = simulator == nullptr || !has_run ? 0 : simulator->steps();
     if (large) mutator_.record_large(large->reach, has_run, steps);
@@ -66,7 +80,9 @@ class Fuzzer {
     if (outcome.finding || large) return false;
     if (history_) history_->add(test.choices);
     // A big case joins the corpus only for a new edge, not for new counts: it slows every start.
-    return count_new_edges() > 0 || size_class_of(test.choices.front()) == 0;
+    if (count_new_edges() == 0) return size_class_of(test.choices.front()) == 0;
+    comparisons_.trace_sooner();
+    return true;
   }
 
   /// For an end that is not this class's doing: libFuzzer's limits, or a death in a case.
@@ -86,6 +102,21 @@ class Fuzzer {
   [[nodiscard]] bool supervised() const { return supervisor_ != nullptr; }
 
  private:
+  Outcome run_traced() {
+    static ComparisonFeedback& feedback = comparisons_;
+    sim::Simulator* simulator = linked_simulator();
+    if (simulator != nullptr)
+      simulator->trace_comparisons([](const sim::Comparison& seen) { feedback.observe(seen); });
+    hook_ = [](std::uintptr_t site, std::int64_t value, std::int64_t constant) {
+      feedback.observe({site, static_cast<long double>(value), static_cast<long double>(constant)});
+    };
+    Outcome outcome = worker_.run(prepared_, !supervised());
+    hook_ = nullptr;
+    if (simulator != nullptr) simulator->trace_comparisons(nullptr);
+    comparisons_.propose(prepared_.test().choices, prepared_.steering.drawn);
+    return outcome;
+  }
+
   std::string why_no_case() {
     return fmt::format("the generator discarded {} cases in a row: {}", discards_in_a_row_,
                        worker_.state().last_discard.data());
@@ -144,9 +175,11 @@ class Fuzzer {
 
   Worker worker_;
   const Channel* supervisor_;  ///< Null for a program that runs by itself.
+  OnComparison& hook_;
   Mapped<CaseHistory> history_;
   PreparedCase& prepared_;
   Mutator mutator_;
+  ComparisonFeedback comparisons_;
   std::vector<std::uint8_t> unseen_;  ///< All ones for each counter that no case has hit.
   std::int64_t edges_ = 0;
   std::int64_t discards_in_a_row_ = 0;
@@ -157,14 +190,15 @@ Fuzzer* instance = nullptr;
 
 }  // namespace
 
-void initialize(std::span<char* const> arguments, std::span<std::uint8_t> extra_counters) {
+void initialize(std::span<char* const> arguments, std::span<std::uint8_t> extra_counters,
+                OnComparison& hook) {
   recycle_small_blocks();
   const Channel* channel = nullptr;
   try {
     WorkerFlags flags = WorkerFlags::parse(arguments);
     if (flags.device_coverage) flags.settings.counters = extra_counters;
     if (flags.serve || flags.supervised) channel = new Channel;
-    instance = new Fuzzer(std::move(flags), channel);
+    instance = new Fuzzer(std::move(flags), channel, hook);
   } catch (const std::exception& error) {
     leave(Exit::bad_input, error.what());
   }
@@ -184,7 +218,7 @@ bool test_one_input(std::span<const std::uint8_t> choices) {
 }
 
 std::size_t mutate(std::span<std::uint8_t> buffer, std::size_t size, unsigned seed) {
-  return instance->mutator().mutate(buffer, size, seed);
+  return instance->mutate(buffer, size, seed);
 }
 
 }  // namespace wf::fuzzer

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "fuzz/cases/case/random.hpp"
+#include "fuzz/cases/draw/steering.hpp"
 #include "warpfuzz/draw.hpp"
 
 namespace wf {
@@ -17,8 +18,10 @@ bool Mutator::may_spend_on(std::size_t size_class) const {
 bool Mutator::is_longest_due() const {
   constexpr std::int64_t cases_between = 800;
   constexpr std::int64_t tries_of_an_axis = 4;
-  return longest_cases_ <
-         std::min(cases_ / cases_between, tries_of_an_axis * std::ssize(long_axis_weights));
+  const std::int64_t due =
+      std::min(cases_ / cases_between, tries_of_an_axis * std::ssize(long_axis_weights));
+  // But not for most of the time, as where each of 70,000 rows takes a block.
+  return longest_cases_ < due && 3 * spent_.back() < std::reduce(spent_.begin(), spent_.end());
 }
 
 std::optional<StretchChoices::Reach> Mutator::due_reach(bool is_farther) const {
@@ -30,7 +33,22 @@ std::optional<StretchChoices::Reach> Mutator::due_reach(bool is_farther) const {
   return spent_on_millions_ + 2e8 < share ? std::optional(million) : std::nullopt;
 }
 
+bool Mutator::may_steer() const {
+  return spent_on_steered_ < 0.1 * std::reduce(spent_.begin(), spent_.end());
+}
+
 std::size_t Mutator::mutate(std::span<std::uint8_t> buffer, std::size_t size, unsigned seed) {
+  const std::size_t steers = Steer::length_in(buffer.first(size));
+  if (steers == 0) return mutate_unsteered(buffer, size, seed);
+  const std::span rest = buffer.subspan(steers);
+  const std::size_t length = mutate_unsteered(rest, size - steers, seed);
+  if (may_steer() && rest.front() == revised_first_choice(0)) return steers + length;
+  std::shift_left(buffer.begin(), rest.begin() + length, steers);
+  return length;
+}
+
+std::size_t Mutator::mutate_unsteered(std::span<std::uint8_t> buffer, std::size_t size,
+                                      unsigned seed) {
   std::uint64_t index = 0;
   const auto below = [&](std::size_t bound) { return random_bits(seed, index++) % bound; };
 
@@ -82,7 +100,7 @@ void Mutator::record_large(StretchChoices::Reach reach, bool has_run, std::uint6
 }
 
 void Mutator::record(const Choices& made, std::int64_t input_elements, std::uint64_t steps) {
-  spent_.at(size_class_of(made.front())) +=
+  (made.front() == Steer::mark ? spent_on_steered_ : spent_.at(size_class_of(made.front()))) +=
       least_cost_ + 250 * static_cast<double>(input_elements) + 20 * static_cast<double>(steps);
   ++cases_;
   last_length_ = made.size();

@@ -27,9 +27,13 @@ class Mutator {
   /// The same for a stretched one, which may have been discarded before it ran.
   void record_large(StretchChoices::Reach reach, bool has_run, std::uint64_t steps);
 
+  /// Whether steered cases have had less than their share of the time.
+  [[nodiscard]] bool may_steer() const;
+
   bool draws_large_cases = false;
 
  private:
+  std::size_t mutate_unsteered(std::span<std::uint8_t> buffer, std::size_t size, unsigned seed);
   /// The kind of stretched case that has had less than its share of the time, if one has.
   [[nodiscard]] std::optional<StretchChoices::Reach> due_reach(bool is_farther) const;
   [[nodiscard]] bool may_spend_on(std::size_t size_class) const;
@@ -41,6 +45,7 @@ class Mutator {
   std::array<double, size_classes.size()> spent_{1e6, 1e6, 5e6, 2e7};
   double spent_on_millions_ = 1e8;
   double spent_on_giants_ = 3e7;
+  double spent_on_steered_ = 2e6;
   double least_cost_;
   std::int64_t cases_ = 0;
   std::int64_t longest_cases_ = 0;  ///< Those of the last size class that were made afresh.

@@ -152,6 +152,10 @@ class Host {
   virtual Input result(std::string_view output) = 0;
   /// Ends a check: the kernel is wrong. Failures that agree up to their first digit are one bug.
   [[noreturn]] void fail(std::string why);
+  /// In a check: the elements of two outputs are independent random draws, such as the masks of two
+  /// calls. It fails if they have a stretch in common, at any offset, that chance would give less
+  /// than once in 2^40 cases.
+  void independent(std::string_view output, std::string_view other);
 
  protected:
   ~Host() = default;

@@ -58,6 +58,27 @@ def _seeded(seed: int) -> Iterator[None]:
         torch.default_generator.set_state(state)
 
 
+def _on_cpu(operator: Any) -> Any:
+    """What computes it from keywords: its CPU kernel, or else PyTorch's decomposition of it."""
+    has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+    if any(has_kernel(operator.name(), key) for key in _CPU_KEYS):
+        return operator
+    parameters = operator._schema.arguments
+    if operator._overloadname == "dtype" and "out_dtype" in [p.name for p in parameters]:
+        # A product of halves that is kept in float32.
+        return lambda out_dtype, **inputs: operator.overloadpacket.default(
+            **each_tensor(inputs, torch.Tensor.float)
+        ).to(out_dtype)
+    from torch._decomp import decomposition_table
+
+    if operator not in decomposition_table:
+        return None
+    ordered = [p.name for p in parameters if not p.kwarg_only]
+    return lambda **inputs: decomposition_table[operator](
+        *[inputs.pop(name) for name in ordered if name in inputs], **inputs
+    )
+
+
 class HostOperator:
     def __init__(self, operator: torch._ops.OpOverload) -> None:
         schema = operator._schema
@@ -82,16 +103,15 @@ class HostOperator:
             torch.Tag.dynamic_output_shape,
             torch.Tag.data_dependent_output,
         }.isdisjoint(operator.tags)
-        self.runs_on_cpu = any(
-            torch._C._dispatch_has_kernel_for_dispatch_key(operator.name(), key)
-            for key in _CPU_KEYS
-        )
+        self.on_cpu = _on_cpu(operator)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         given = dict(zip(self.parameters, arguments), **keywords)
-        if not self.runs_on_cpu:
+        if self.on_cpu is None:
             raise self._unsupported("it has no CPU kernel")
-        seed = _next_seed(given.pop("generator", None)) if self.is_random else None
+        seed = _next_seed(given.get("generator")) if self.is_random else None
+        if "generator" in self.parameters:
+            given["generator"] = None
         read = tensors_in(
             [value for name, value in given.items() if name not in self.unread]
         )
@@ -181,14 +201,14 @@ class HostOperator:
                 return self._call_in_float32(inputs, dtype)
         # An operator without a CPU kernel for half precision has one for float32.
         try:
-            return self.operator(**inputs)
+            return self.on_cpu(**inputs)
         except NotImplementedError:
             halves = [
                 tensor.dtype for tensor in tensors_in(inputs) if tensor.dtype in _HALVES
             ]
             if not halves or self.written:
                 raise
-        result = self.operator(
+        result = self.on_cpu(
             **each_tensor(inputs, lambda t: t.float() if t.dtype in _HALVES else t)
         )
         return each_tensor(
@@ -196,7 +216,7 @@ class HostOperator:
         )
 
     def _call_in_float32(self, inputs: dict[str, Any], dtype: torch.dtype) -> Any:
-        results = self.operator(**each_tensor(inputs, torch.Tensor.float))
+        results = self.on_cpu(**each_tensor(inputs, torch.Tensor.float))
         if isinstance(results, torch.Tensor):
             return results.to(dtype)
         count = _IN_FLOAT32[self.name]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import torch
@@ -23,7 +23,8 @@ Expected = tuple[Tensor, Tensor]
 
 class Expectation:
     """At first it expects the reference's own results, to within a few units in the last place.
-    That settles most cases, and is cheap. `refine` replaces it by bounds."""
+    That settles most cases, and is cheap. `widen` moves on to its results in float64, and `refine`
+    to bounds. Each step allows more, and costs more."""
 
     def __init__(
         self,
@@ -44,6 +45,7 @@ class Expectation:
         #: The kernel's integer outputs.
         self.choices: list[Tensor] = []
         self._plain = self._run()
+        self._wide: Run | None = None
         self._traced: Run | None = None
         self._tracer: Any = None
         self._unsigned: dict[str, Tensor] | None = None
@@ -56,6 +58,18 @@ class Expectation:
     def changed(self) -> Sequence[str]:
         """The inputs that the reference changes in place."""
         return self._plain.changed
+
+    def widen(self) -> bool:
+        """Whether anything has changed. In half precision it is often the reference that is off."""
+        has_halves = any(tensor.dtype in HALVES for tensor in self._inputs.values())
+        if self._wide or self._traced or self.choices or not has_halves:
+            return False
+        # A reference may insist on its dtypes.
+        with suppress(Exception):
+            wide = self._run(in_float64=True)
+            if all(wide.outputs[k].shape == t.shape for k, t in self.outputs.items()):
+                self._wide = wide
+        return self._wide is not None
 
     def refine(self) -> bool:
         """Whether anything has changed."""
@@ -71,7 +85,7 @@ class Expectation:
     def output(self, name: str) -> Expected:
         plain = self._plain.outputs[name].detach()
         if self._traced is None:
-            return nearly(plain)
+            return nearly(plain, self._wide and self._wide.outputs[name].detach())
         reach = self._reach()
         bounds = self._bounds(self._traced.outputs[name], plain, reach)
         return self._unless_overflowing(bounds, reach)
@@ -82,7 +96,8 @@ class Expectation:
     def gradient(self, name: str) -> Expected:
         plain = self.own_gradients()[name]
         if self._traced is None:
-            return nearly(plain)
+            wide = self._wide and self._wide.gradients(self.grad_outputs)[name]
+            return nearly(plain, wide)
         self._tracer.arithmetic.in_backward = True
         with self._tracer:
             traced = self._traced.gradients(self.grad_outputs)[name]
@@ -120,11 +135,13 @@ class Expectation:
         flushed = (size > 0).double() * torch.finfo(arithmetic.compute).tiny
         return terms * (arithmetic.storage_roundoff * size + flushed)
 
-    def _run(self, tracer: Any = None) -> Run:
+    def _run(self, tracer: Any = None, in_float64: bool = False) -> Run:
         with ExitStack() as modes, torch.enable_grad():
             leaves = {
-                name: tensor.detach().requires_grad_(name in self._differentiable)
-                for name, tensor in self._inputs.items()
+                name: (t.double() if in_float64 and t.is_floating_point() else t)
+                .detach()
+                .requires_grad_(name in self._differentiable)
+                for name, t in self._inputs.items()
             }
             if tracer is not None:
                 modes.enter_context(tracer)
@@ -173,12 +190,18 @@ class Expectation:
         return values, allowances
 
 
-def nearly(plain: Tensor) -> Expected:
+def nearly(plain: Tensor, wide: Tensor | None = None) -> Expected:
+    """`wide` is the same result, computed in float64."""
     if not plain.is_floating_point():
         return plain, torch.zeros(plain.shape, dtype=torch.float64)
-    values = plain.double()
+    values = (plain if wide is None else wide).double()
     sizes = values.abs().nan_to_num_(0, 0)
     # Terms that cancel are about as great as the rest of their row.
     sizes += sizes.mean(-1, keepdim=True)
     units = {8: 4, 4: 4, 2: 1.5}.get(plain.element_size(), 0)
-    return values, sizes.mul_(units * torch.finfo(plain.dtype).eps)
+    limits = torch.finfo(plain.dtype)
+    allowances = sizes.mul_(units * limits.eps)
+    if wide is not None:
+        own_error = distance(plain, values).nan_to_num_(0, 0)
+        allowances = allowances.clamp_(min=limits.tiny * limits.eps).maximum(own_error)
+    return values, allowances

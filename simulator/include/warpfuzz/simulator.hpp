@@ -106,6 +106,14 @@ struct SpecialOrigin {
   Place place;
 };
 
+/// A number that code has compared with a constant of its own. Either type of number is exact.
+struct Comparison {
+  std::uintptr_t site = 0;  ///< Stands for the instruction.
+  long double value = 0;
+  long double constant = 0;
+  bool is_real = false;
+};
+
 struct LineCoverage {
   Place place;
   std::uint64_t hits = 0;
@@ -178,6 +186,9 @@ class Simulator {
   [[nodiscard]] virtual std::vector<std::string> notes() const = 0;
   /// The first NaN and the first inf made since `begin_case`, under `Settings::trace_specials`.
   [[nodiscard]] virtual std::vector<SpecialOrigin> special_origins() const = 0;
+  /// Until it is given null, `tell` gets what setp, min and max compare with an immediate: for each
+  /// warp, a value on each side of it. That takes several times as long.
+  virtual void trace_comparisons(std::function<void(const Comparison&)> tell) = 0;
   /// Warp instructions executed since `begin_case`: a cost that does not depend on the clock.
   [[nodiscard]] virtual std::uint64_t steps() const = 0;
 

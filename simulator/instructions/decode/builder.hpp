@@ -43,6 +43,7 @@ class FunctionBuilder {
   [[nodiscard]] Kernel& kernel() const { return kernel_; }
   [[nodiscard]] FunctionSource& function() const { return function_; }
   [[nodiscard]] std::uint32_t instruction_index() const { return instruction_index_; }
+  [[nodiscard]] const Place& place() const { return *site_.place; }
 
   // Slots.
 

@@ -20,7 +20,7 @@ void count_any_result(Registers& registers, const Op& op, LaneMask lanes) {
 
 template <typename Float>
 void count_float_result(Registers& registers, const Op& op, LaneMask lanes) {
-  if (any_special<Float>(registers.words<Float>(op.source(0)))) {
+  if (registers.counter_mask != 0 && any_special<Float>(registers.words<Float>(op.source(0)))) {
     count_any_result(registers, op, lanes);
   }
 }
@@ -38,36 +38,24 @@ void count_half_result(Registers& registers, const Op& op, LaneMask lanes) {
 }
 
 /// A bit for each `Class` but the ordinary one that the numbers at bit `shift` of `lanes` have.
-unsigned classes_in(const std::uint32_t* words, FloatLayout layout, unsigned shift,
-                    LaneMask lanes) {
-  using Word = std::uint32_t;
-  static constexpr auto lane_bits = [] {
-    std::array<LaneMask, warp_size> bits{};
-    for (unsigned lane = 0; lane < warp_size; ++lane) bits[lane] = LaneMask{1} << lane;
-    return bits;
-  }();
-  const Word least_normal = Word{1} << layout.fraction_bits;
-  const Word inf = (least_normal << layout.exponent_bits) - least_normal;
-  LaneMask nan = 0;
-  LaneMask infinite = 0;
-  LaneMask subnormal = 0;
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    const Word magnitude = words[lane] >> shift & (inf | (least_normal - 1));
-    nan |= magnitude > inf ? lane_bits[lane] : 0;
-    infinite |= magnitude == inf ? lane_bits[lane] : 0;
-    subnormal |= magnitude - 1 < least_normal - 1 ? lane_bits[lane] : 0;
-  }
-  const auto bit = [&](LaneMask found, Class kind) {
-    return (found & lanes) != 0 ? 1U << static_cast<unsigned>(kind) : 0;
+[[gnu::always_inline]] inline unsigned classes_in(const std::uint32_t* words, FloatLayout layout,
+                                                  unsigned shift, LaneMask lanes) {
+  using Signed [[gnu::vector_size(sizeof(Words))]] = std::int32_t;
+  const std::int32_t least_normal = 1 << layout.fraction_bits;
+  const std::int32_t inf = ((1 << layout.exponent_bits) - 1) * least_normal;
+  const Signed sizes = __builtin_bit_cast(Signed, *reinterpret_cast<const Words*>(words) >> shift) &
+                       (inf | (least_normal - 1));
+  const auto bit = [&](const Signed& holds, Class kind) __attribute__((always_inline)) {
+    return (true_lanes(&holds) & lanes) != 0 ? 1U << static_cast<unsigned>(kind) : 0;
   };
-  return bit(nan, Class::nan) | bit(infinite, Class::infinite) | bit(subnormal, Class::subnormal);
+  return bit(sizes > inf, Class::nan) | bit(sizes == inf, Class::infinite) |
+         bit((sizes > 0) & (sizes < least_normal), Class::subnormal);
 }
 
-}  // namespace
-
-void count_special_values(const Registers& registers, Slot result, std::uint32_t counter,
-                          LaneMask lanes) {
-  const FloatLayout layout = *float_layout(result.type);
+[[gnu::always_inline]] inline void count_classes(const Registers& registers, Slot result,
+                                                 std::uint32_t counter, LaneMask lanes) {
+  const FloatLayout layout =
+      result.type == ptx::Type::f32 ? FloatLayout{8, 23} : *float_layout(result.type);
   unsigned seen = 0;
   if (result.lane_bytes == 8) {
     // A double's upper half has its class, once a bit of it stands for the lower half.
@@ -86,6 +74,18 @@ void count_special_values(const Registers& registers, Slot result, std::uint32_t
   for (unsigned kind = 0; kind < static_cast<unsigned>(Class::ordinary); ++kind) {
     if ((seen >> kind & 1) != 0) registers.counters[(counter + kind) & registers.counter_mask] |= 1;
   }
+}
+
+}  // namespace
+
+void count_special_values(const Registers& registers, Slot result, std::uint32_t counter,
+                          LaneMask lanes) {
+  count_classes(registers, result, counter, lanes);
+}
+
+WARPFUZZ_VECTOR_CODE void count_special_values_fast(const Registers& registers, Slot result,
+                                                    std::uint32_t counter, LaneMask lanes) {
+  count_classes(registers, result, counter, lanes);
 }
 
 Handler select_counter(bool is_vector) { return is_vector ? chained<count_select> : count_select; }

@@ -16,6 +16,8 @@ namespace wf::sim {
 /// Counts, as coverage, a NaN, inf or subnormal in `lanes` of a floating-point `result`.
 void count_special_values(const Registers& registers, Slot result, std::uint32_t counter,
                           LaneMask lanes);
+WARPFUZZ_VECTOR_CODE void count_special_values_fast(const Registers& registers, Slot result,
+                                                    std::uint32_t counter, LaneMask lanes);
 
 /// Whether any of 32 floats, given as bits, is a NaN, an inf or a subnormal.
 template <typename Float>
@@ -67,8 +69,7 @@ struct Lanewise<Function, Result (Function::*)(Args...) const> {
   WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] static void vector(Registers& registers, const Op& op,
                                                                  LaneMask lanes) {
     if (whole_warp(registers, op, lanes, std::index_sequence_for<Args...>{})) [[unlikely]] {
-      leave_vector_code();
-      count_special_values(registers, op.slots[0], op.counter, lanes);
+      count_special_values_fast(registers, op.slots[0], op.counter, lanes);
     }
   }
 
@@ -122,11 +123,7 @@ struct Lanewise<Function, Result (Function::*)(Args...) const> {
       write_lanes(registers.words<Result>(op.slots[0]), out, lanes,
                   registers.gone | op.spare_lanes);
       if constexpr (counts_specials) {
-        if (op.counter == 0 || !any_special<Result>(out)) return false;
-        // Idle lanes hold stale integers, most of which look subnormal.
-        LaneWord<Result> active[warp_size]{};
-        write_lanes(active, out, lanes, 0);
-        return any_special<Result>(active);
+        return op.counter != 0 && registers.counter_mask != 0 && any_special<Result>(out);
       }
     }
     return false;

@@ -119,6 +119,38 @@ TEST(Butterflies, LanesMayStoreTheirSumsToOneWord) {
                          "and.b32 %r3, %t, 15; mad.lo.u32 %r3, %r3, 4, tile;" + store);
 }
 
+TEST(Twins, AreCheckedAsEachLaneWouldBe) {
+  // Lanes whose numbers are equal under `mask` share a word.
+  const auto store = [](int mask, const std::string& value) {
+    return fmt::format(R"(and.b32 %r3, %t, {}; {} mad.lo.u32 %r3, %r3, 4, tile;
+        st.shared.u32 [%r3], %r1; // fault
+        )",
+                       mask, value);
+  };
+  const std::string use = "st.global.u32 [%my_out], %r4;";
+  for (const char* file : {"test.cu", "test.py"}) {
+    for (const int mask : {32, 35, 60}) {
+      const Scene scene{.threads = 64, .file = file};
+      const std::string same = store(mask, "add.u32 %r1, %r3, 7;");
+      // Each lane has stored the word itself, so it needs no barrier to read it.
+      expect_out(same + "ld.shared.u32 %r4, [%r3];" + use, scene,
+                 [&](uint32_t t) { return (t & mask) + 7; });
+      expect_twins(race,
+                   store(mask, "setp.eq.u32 %p0, %t, <<5||99>>; selp.u32 %r1, 1, 2, %p0;") +
+                       "bar.sync 0; ld.shared.u32 %r4, [%r3];" + use,
+                   scene);
+      expect_twins(race,
+                   same + "<<||bar.sync 0;>> ld.shared.u32 %r4, [tile]; // fault\n" +
+                       "bar.sync 0; setp.ge.u32 %p0, %t, 32; @%p0 " + use,
+                   scene);
+      expect_twins(race,
+                   same + "<<||bar.warp.sync -1;>> st.shared.u32 [%r3], 0; // fault\n" +
+                       "bar.sync 0; ld.shared.u32 %r4, [%r3];" + use,
+                   scene);
+    }
+  }
+}
+
 TEST(Butterflies, MaySelectAmongNaNs) {
   expect_twins(race, R"(.reg .pred %is_odd, %is_greater;
       and.b32 %r0, %t, 1; setp.eq.u32 %is_odd, %r0, 1;

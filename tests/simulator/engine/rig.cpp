@@ -60,8 +60,8 @@ void in_every_mode(const std::string& body, const Scene& scene, Check check) {
 }  // namespace
 
 Rig::Rig(const std::string& body, const Scene& scene, bool vector_code) {
-  text_ = fmt::format(".version 8.8\n.target {}\n.address_size 64\n.file 1 \"test.cu\"\n{}",
-                      scene.target, scene.module);
+  text_ = fmt::format(".version 8.8\n.target {}\n.address_size 64\n.file 1 \"{}\"\n{}",
+                      scene.target, scene.file, scene.module);
   text_ += prologue;
   int number = 0;
   for (const std::string& line : lines_of(body)) {

@@ -29,6 +29,7 @@ struct Scene {
   std::string target = "sm_90a";
   std::uint32_t cluster_blocks = 1;
   bool has_lines = true;
+  std::string file = "test.cu";
 };
 
 class Rig {
