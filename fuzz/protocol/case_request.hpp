@@ -24,6 +24,8 @@ struct CaseAnswer {
   std::optional<Case> test;
   /// A 1 for each mutant that the case reached, and a 0 for the others.
   std::string reached;
+  /// With that, the extent that each `Steer::draw` gave, or -1 for what is none.
+  std::vector<std::int64_t> extents;
   /// The program can run nothing more.
   bool context_lost = false;
   /// Nothing was run, since this process has run a case before.

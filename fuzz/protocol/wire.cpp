@@ -107,7 +107,7 @@ void from_json(const json& in, LineCoverage& coverage) {
 WF_FIELDS(Outcome, finding, unjudged, error, discarded, invalid, why_invalid, totals, notes)
 WF_FIELDS(CaseRequest, source, variant, run, return_case, check_choices, refit, max_input_elements,
           patience, earlier, isolation, mutant, mutant_count, lines_at_death)
-WF_FIELDS(CaseAnswer, outcome, choices, input_elements, test, reached, context_lost,
+WF_FIELDS(CaseAnswer, outcome, choices, input_elements, test, reached, extents, context_lost,
           needs_fresh_process)
 WF_FIELDS(VariantInfo, name, known_bug)
 WF_FIELDS(TargetInfo, name, has_backward, variants)

@@ -71,6 +71,8 @@ def giant(tensor: Tensor | Argument) -> Argument:
 
 def in_order_of(example: Tensor, tensor: Tensor) -> Tensor:
     """`tensor`, with its axes laid out as the example's are."""
+    if tensor.is_meta:  # A giant is contiguous.
+        return tensor
     order = example.dim_order()
     return (
         tensor.permute(order)
@@ -130,6 +132,9 @@ class Example:
             for name, tensor in self.tensors.items()
             if self._is_offsets(tensor)
         }
+        # Offsets of a fixed length cut a fixed number of segments.
+        lengths = {len(self.tensors[name]) for name in self._totals}
+        self._pinned_extents |= {n - 1 for n in lengths & self._pinned_extents}
         floats = [t.dtype for t in self.tensors.values() if t.dtype in WIDE_FLOATS]
         self._dtype = floats[0] if floats else None
         if self._is_pinned("dtype"):
@@ -169,7 +174,7 @@ class Example:
                 free = "layout" not in argument.pinned
                 draw.within(strides=free, alignment=1 if free else 256)
                 drawn[name] = self._draw_tensor(draw, name, extents, dtype)
-                if not free and not drawn[name].is_meta:
+                if not free:
                     drawn[name] = in_order_of(self.tensors[name], drawn[name])
             elif name not in self.constants:
                 drawn[name] = self._draw_scalar(draw, name, extents)

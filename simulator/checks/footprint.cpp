@@ -7,7 +7,8 @@
 namespace wf::sim {
 namespace {
 
-constexpr std::uint64_t largest_bitmapped = std::uint64_t{4} << 20;
+constexpr std::uint64_t small_region = std::uint64_t{4} << 20;
+constexpr std::uint64_t largest_bitmapped = std::uint64_t{256} << 20;
 
 std::size_t words_for(std::uint64_t bytes) { return bytes / 64 + 1; }
 
@@ -42,14 +43,12 @@ void Footprint::add_scattered(const WarpSpan& span, Touched::How how) {
   const auto* distances = reinterpret_cast<const std::uint32_t*>(&span.distances);
   const LaneMask lanes = span.lanes;
   const unsigned bytes = span.bytes;
-  if (region.size > largest_bitmapped) {
+  List& list = list_for(region, how);
+  if (region.size > small_region && !list.has_bits) {
     for (const unsigned lane : EachLane{lanes}) add(region, how, offset + distances[lane], bytes);
     return;
   }
-  List& list = list_for(region, how);
-  if (!std::exchange(list.has_bits, true) && list.bitmap.size() < words_for(region.size)) {
-    list.bitmap.resize(words_for(region.size));
-  }
+  list.use_bitmap(region.size);
   const std::uint64_t ones = (std::uint64_t{1} << bytes) - 1;
   for (const unsigned lane : EachLane{lanes}) {
     const std::uint64_t first = offset + distances[lane];
@@ -65,8 +64,18 @@ void Footprint::List::finish(std::uint64_t region_bytes) {
   take_runs(words, extents);
 }
 
-void Footprint::List::append(Extent extent) {
+void Footprint::List::use_bitmap(std::uint64_t region_bytes) {
+  if (!std::exchange(has_bits, true) && bitmap.size() < words_for(region_bytes))
+    bitmap.resize(words_for(region_bytes));
+}
+
+void Footprint::List::append(Extent extent, std::uint64_t region_bytes) {
+  if (has_bits && !extents.empty())
+    return set_bits(bitmap, std::exchange(extents.back(), extent));
   extents.push_back(extent);
+  // From here on, sorting them would take longer than scanning the bitmap.
+  if (region_bytes <= largest_bitmapped && extents.size() > 16 + region_bytes / 8192)
+    use_bitmap(region_bytes);
   if (extents.size() > 2 * merged + 4096) merge();
 }
 

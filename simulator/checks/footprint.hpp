@@ -31,7 +31,7 @@ class Footprint {
         return;
       }
     }
-    list.append({offset, offset + bytes});
+    list.append({offset, offset + bytes}, region.size);
   }
 
   [[gnu::always_inline]] void add(const WarpSpan& span, WarpSpan::Shape shape, Touched::How how) {
@@ -49,11 +49,12 @@ class Footprint {
   struct List {
     std::vector<Extent> extents;
     std::size_t merged = 0;  ///< How many of the first are sorted and disjoint.
-    /// A bit for each byte of a small region, which spares scattered accesses a sort.
+    /// A bit for each byte, which spares many accesses a sort.
     std::vector<std::uint64_t> bitmap;
     bool has_bits = false;
 
-    void append(Extent extent);
+    void append(Extent extent, std::uint64_t region_bytes);
+    void use_bitmap(std::uint64_t region_bytes);
     void merge();
     /// Leaves `extents` sorted and disjoint, with the bitmap's runs among them.
     void finish(std::uint64_t region_bytes);

@@ -21,6 +21,24 @@ const void* flag_at(const LaneAccess& access) {
   return access.region.data + (access.offset & ~std::uint64_t{3});
 }
 
+/// A warp's lanes share an entry where they can, so that the log lasts as long on either path.
+void log_lane(ReadLog& log, const LaneAccess& access, Record event) {
+  ReadLog::Entry* last = log.used != 0 ? &log.storage[log.used - 1] : nullptr;
+  if (last != nullptr && last->event == event && last->bytes == access.bytes &&
+      access.lane > last_lane(last->lanes)) {
+    const bool is_uniform = access.offset == last->offset;
+    const std::uint32_t shape = is_uniform ? ReadLog::uniform : ReadLog::consecutive;
+    const std::uint64_t distance = (access.lane - first_lane(last->lanes)) * access.bytes;
+    if ((is_uniform || access.offset == last->offset + distance) &&
+        (last->shape == shape || std::has_single_bit(last->lanes))) {
+      last->shape = shape;
+      last->lanes |= lane_bit(access.lane);
+      return;
+    }
+  }
+  log.add() = {access.offset, event, lane_bit(access.lane), access.bytes};
+}
+
 }  // namespace
 
 /// One lane's access to one cell.
@@ -53,7 +71,7 @@ class Races::CellCheck {
   /// Returns `no_origin` unless it leaves shared bytes whose value depends on a race.
   OriginId store() {
     const Record stored = record(History::stored);
-    if (!is_ordered(stored)) {
+    if (!is_ordered(stored) && !replaces_own_twins(stored)) {
       if (repeats_value()) {
         add_same_value_store(stored);
         if (has_racing_bytes()) check_update();
@@ -233,6 +251,13 @@ class Races::CellCheck {
     return false;
   }
 
+  /// Whether each lane that made `store` is among those that this store stands for.
+  [[nodiscard]] bool replaces_own_twins(Record store) const {
+    const Event& other = races_.event_of(store);
+    return other.actor() == event_.actor() && (other.twins & ~event_.twins) == 0 &&
+           (lane_of(store) | event_.twins) == lane_of(record_);
+  }
+
   /// Whether the access follows `store`, or that of one of its lane's twins.
   [[nodiscard]] bool follows_twin(Record store) const {
     const Record twins = races_.event_of(store).twins;
@@ -357,9 +382,7 @@ RacingBytes Races::check(const LaneAccess& access, Record record) {
     check_all_readers(access, record);
   }
   if (is_load(event.kind) && region.is_global() && !has_recent_store(region)) {
-    const unsigned lane = access.lane;
-    pool.log(region, recent.launch).add() = {access.offset, record - static_cast<Record>(lane),
-                                             lane_bit(lane), access.bytes};
+    log_lane(pool.log(region, recent.launch), access, record - static_cast<Record>(access.lane));
     return racing;
   }
   if (!is_load(event.kind)) begin_store(region);

@@ -61,6 +61,15 @@ def test_integers_keep_their_roles() -> None:
         assert sorted(case["order"].tolist()) == list(range(len(indices)))
 
 
+def test_offsets_of_a_pinned_length_pin_their_segments() -> None:
+    for case in cases(
+        x=wf.pin(torch.randn(9, 4), -1),
+        offsets=torch.tensor([0, 2, 5, 9]),
+        states=torch.randn(3),
+    ):
+        assert len(case["states"]) == len(case["offsets"]) - 1
+
+
 def test_arguments_can_be_pinned_and_bounded() -> None:
     mask = torch.randn(7)
     drawn = cases(

@@ -10,6 +10,13 @@ def test_training_is_clean_and_matches_the_cpu(program):
     assert (status, report["findings"], report["unjudged"]) == (0, [], [])
 
 
+def test_operators_without_a_cpu_kernel_run_on_the_host():
+    _, report = execute("host_operators.py")
+    (why,) = report["unjudged"]
+    assert "no kernel was launched" in why
+    assert report["findings"] == report["errors"] == []
+
+
 def test_a_bug_in_an_extension_is_reported_once_at_its_line():
     status, report = execute("extension.py", "overrun")
     (finding,) = report["findings"]

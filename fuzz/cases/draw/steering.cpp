@@ -19,6 +19,15 @@ Choices Steer::bytes() const {
   return choices;
 }
 
+Choices Steer::added_to(const Choices& choices) const {
+  const std::size_t used = length_in(choices);
+  const std::size_t kept = std::min(used, (most - 1) * length);
+  Choices result = bytes();
+  result.insert(result.end(), choices.begin(), choices.begin() + kept);
+  result.insert(result.end(), choices.begin() + used, choices.end());
+  return result;
+}
+
 std::span<const std::uint8_t> Steering::begin_case(std::span<const std::uint8_t> choices) {
   steers_.clear();
   drawn.clear();

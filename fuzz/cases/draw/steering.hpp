@@ -23,6 +23,8 @@ struct Steer {
   /// How many of the first `choices` are those of steers.
   static std::size_t length_in(std::span<const std::uint8_t> choices);
   [[nodiscard]] Choices bytes() const;
+  /// It comes first, so that it counts. The oldest steer of `choices` may have to go.
+  [[nodiscard]] Choices added_to(const Choices& choices) const;
 
   std::uint8_t draw = 0;     ///< Among those that `Steering` is asked about.
   std::uint8_t element = 0;  ///< If that is a tensor.

@@ -1,8 +1,10 @@
 #include "fuzz/supervisor/runs/mutation_search.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 
+#include "fuzz/cases/draw/steering.hpp"
 #include "fuzz/supervisor/runs/replay.hpp"
 
 namespace wf {
@@ -64,6 +66,7 @@ bool MutationSearch::add_probe(CaseRequest request) {
   Probe& probe = probes_.emplace_back();
   probe.request = std::move(request);
   probe.choices = answer.choices;
+  probe.extents = answer.extents;
   probe.cost = cost_per_case + answer.input_elements;
   for (const char bit : answer.reached) probe.reaches.push_back(bit == '1');
   return true;
@@ -111,6 +114,29 @@ Choices MutationSearch::variation(const Probe& probe) {
   return choices;
 }
 
+/// A case that is likely to call the same copies of Triton kernels: it has other values, and extents
+/// that lie under the same power of two, and are multiples of 16 or 1 only if they were.
+Choices MutationSearch::neighbour(const Probe& probe) {
+  Choices choices = probe.choices;
+  const std::size_t first = Steer::length_in(choices) + 2 * early_choices;
+  for (std::size_t i = first; i < choices.size(); ++i) {
+    if (random_() % 3 == 0) choices[i] = random_();
+  }
+  for (std::size_t draw = 0; draw < probe.extents.size(); ++draw) {
+    const std::int64_t extent = probe.extents[draw];
+    // A count of rows is often no argument of the kernel's, and then 1 has no copy of its own.
+    if (extent < 0 || (extent < 2 && random_() % 2 == 0)) continue;
+    const std::int64_t top = std::max<std::int64_t>(std::bit_ceil<std::uint64_t>(extent), 64);
+    const std::int64_t step = extent > 0 && extent % 16 == 0 ? 16 : 1;
+    const std::int64_t steps = (top == 64 ? top - 1 : top / 2) / step;
+    const std::int64_t below = random_() % 3 == 0 ? 1 : random_() % steps;
+    const std::int64_t other = top - below * step;
+    if ((other % 16 == 0) == (step == 16) && (extent > 8 || random_() % 2 == 0))
+      choices = Steer{.draw = static_cast<std::uint8_t>(draw), .bits = other}.added_to(choices);
+  }
+  return choices;
+}
+
 /// A template gives a line a copy for each dtype or mode, which generators draw early. So this is
 /// what killed in one copy, with some of the early choices of a case that reaches another.
 Choices MutationSearch::crossing(const Probe& killer, const Probe& probe) {
@@ -139,11 +165,13 @@ Fate MutationSearch::try_variations(std::size_t mutant, std::vector<Probe*> prob
 
   std::int64_t budget = variations_budget;
   for (int tried = 0; !probes.empty() && (budget > 0 || tried < min_variations); ++tried) {
-    const bool crosses = !killers.empty() && tried % 3 == 0;
+    const bool crosses = loaders_.empty() && !killers.empty() && tried % 3 == 0;
     const Probe& parent = pick(crosses ? killers : probes);
     CaseRequest request = parent.request;
-    request.source = crosses ? crossing(parent, pick(probes)) : variation(parent);
-    request.max_input_elements = 4 * parent.cost;
+    request.source = crosses            ? crossing(parent, pick(probes))
+                     : loaders_.empty() ? variation(parent)
+                                        : neighbour(parent);
+    request.max_input_elements = (loaders_.empty() ? 4 : 32) * parent.cost;
     const Fate fate = run(request, mutant, budget);
     if (fate == Fate::survived) continue;
     if (fate == Fate::cannot_run) return fate;

@@ -40,6 +40,7 @@ class MutationSearch {
 
     CaseRequest request;
     Choices choices;
+    std::vector<std::int64_t> extents;  ///< As in `CaseAnswer`.
     std::int64_t cost = 0;
     std::vector<bool> reaches;  ///< By mutant.
     int kills = 0;
@@ -53,6 +54,7 @@ class MutationSearch {
   void credit(Probe& killer, std::size_t mutant);
   std::vector<Probe*> probes_for(std::size_t mutant);
   Choices variation(const Probe& probe);
+  Choices neighbour(const Probe& probe);
   Choices crossing(const Probe& killer, const Probe& probe);
   Fate try_variations(std::size_t mutant, std::vector<Probe*> probes);
 

@@ -68,6 +68,8 @@ CaseAnswer handle(Worker& worker, const CaseRequest& request) {
   if (request.run) worker.use_mutant(request.mutant);
 
   PreparedCase& prepared = worker.prepared(request.variant);
+  prepared.steering.drawn.clear();
+  prepared.steering.keeps_drawn = request.mutant_count != 0;
   const std::string note = given == nullptr ? "" : given->note;
   CaseAnswer answer;
   std::vector<Case> earlier;
@@ -91,6 +93,8 @@ CaseAnswer handle(Worker& worker, const CaseRequest& request) {
   answer.choices = prepared.test().choices;
   answer.input_elements = prepared.test().input_elements();
   answer.reached = reached_mutants(worker, request.mutant_count);
+  for (const auto& [kind, values] : prepared.steering.drawn)
+    answer.extents.push_back(kind == Steering::Drawn::Kind::extent ? values.front() : -1);
   if (request.return_case) {
     answer.test = prepared.test();
     answer.test->note = note;

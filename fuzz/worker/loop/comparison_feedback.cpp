@@ -57,16 +57,6 @@ std::optional<Steer> steer_for(const sim::Comparison& seen, const Steering::Draw
   return std::nullopt;
 }
 
-/// The new steer comes first, so that it counts. The oldest one may have to go.
-Choices steered(const Choices& choices, const Steer& steer) {
-  const std::size_t used = Steer::length_in(choices);
-  const std::size_t kept = std::min(used, (Steer::most - 1) * Steer::length);
-  Choices result = steer.bytes();
-  result.insert(result.end(), choices.begin(), choices.begin() + kept);
-  result.insert(result.end(), choices.begin() + used, choices.end());
-  return result;
-}
-
 }  // namespace
 
 bool ComparisonFeedback::wants_trace(bool is_small) {
@@ -118,7 +108,7 @@ bool ComparisonFeedback::propose_for(const sim::Comparison& seen, int side, cons
     const std::optional steer = steer_for(seen, drawn[draw], draw, side);
     if (!steer) continue;
     has_any = true;
-    Choices proposal = steered(choices, *steer);
+    Choices proposal = steer->added_to(choices);
     if (std::ranges::count(proposals_, proposal) == 0) proposals_.push_back(std::move(proposal));
   }
   return has_any;

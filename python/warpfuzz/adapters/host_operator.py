@@ -69,6 +69,10 @@ def _on_cpu(operator: Any) -> Any:
         return lambda out_dtype, **inputs: operator.overloadpacket.default(
             **each_tensor(inputs, torch.Tensor.float)
         ).to(out_dtype)
+    if operator is torch.ops.aten._conv_depthwise2d.default:
+        return lambda self, weight, kernel_size, **rest: torch.conv2d(
+            self, weight, groups=self.size(1), **rest
+        )
     from torch._decomp import decomposition_table
 
     if operator not in decomposition_table:

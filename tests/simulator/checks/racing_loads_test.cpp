@@ -37,6 +37,15 @@ TEST(RacingLoads, SpareThreadsMayDropThem) {
   }
 }
 
+TEST(RacingLoads, ARerunRemembersAsManyAsTheFirstRun) {
+  for (const int owner : {0, 1}) {
+    expect_clean(R"(mov.u32 %r5, 0; again: ld.global.u32 %r6, [%in]; add.u32 %r5, %r5, 1;
+        setp.lt.u32 %p2, %r5, 9000; @%p2 bra again;)" +
+                     fmt::format("setp.eq.u32 %p0, %t, {}; @%p0 st.global.u32 [%in], 5;", 32 * owner),
+                 {.threads = 64});
+  }
+}
+
 TEST(RacingLoads, EachEffectIsAFault) {
   const std::string start = in_place(1) + "<<||selp.u32 %r0, %r0, 0, %p0;>>";
   const auto message_of = [&](const std::string& use) {
@@ -130,6 +139,7 @@ TEST(Twins, AreCheckedAsEachLaneWouldBe) {
   const std::string use = "st.global.u32 [%my_out], %r4;";
   for (const char* file : {"test.cu", "test.py"}) {
     for (const int mask : {32, 35, 60}) {
+      SCOPED_TRACE(fmt::format("{}, mask {}", file, mask));
       const Scene scene{.threads = 64, .file = file};
       const std::string same = store(mask, "add.u32 %r1, %r3, 7;");
       // Each lane has stored the word itself, so it needs no barrier to read it.
@@ -143,8 +153,9 @@ TEST(Twins, AreCheckedAsEachLaneWouldBe) {
                    same + "<<||bar.sync 0;>> ld.shared.u32 %r4, [tile]; // fault\n" +
                        "bar.sync 0; setp.ge.u32 %p0, %t, 32; @%p0 " + use,
                    scene);
+      // A second value lasts only if each lane stores it.
       expect_twins(race,
-                   same + "<<||bar.warp.sync -1;>> st.shared.u32 [%r3], 0; // fault\n" +
+                   same + "setp.lt.u32 %p0, %lane, <<1||32>>; @%p0 st.shared.u32 [%r3], 0; // fault\n" +
                        "bar.sync 0; ld.shared.u32 %r4, [%r3];" + use,
                    scene);
     }
