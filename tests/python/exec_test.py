@@ -10,7 +10,7 @@ def test_training_is_clean_and_matches_the_cpu(program):
     assert (status, report["findings"], report["unjudged"]) == (0, [], [])
 
 
-def test_operators_without_a_cpu_kernel_run_on_the_host():
+def test_unusual_operators_run_on_the_host():
     _, report = execute("host_operators.py")
     (why,) = report["unjudged"]
     assert "no kernel was launched" in why

@@ -1,4 +1,4 @@
-"""Measures how soon each known bug is found by three testers, and prints a Markdown table."""
+"""Measures how soon each known bug is found by four testers, and prints a Markdown table."""
 
 import argparse
 import json
@@ -18,6 +18,8 @@ class Bug(NamedTuple):
     target: str
     name: str
     kind: str
+    #: The fuzz program, unless it is built in.
+    program: Path | None = None
 
 
 class Effort(NamedTuple):
@@ -28,10 +30,11 @@ class Effort(NamedTuple):
 MISSED = Effort(math.inf, math.inf)
 
 
-def known_bugs(warpfuzz: Path) -> list[Bug]:
-    listed = json.loads(subprocess.check_output([warpfuzz, "list", "--json"]))
+def known_bugs(warpfuzz: Path, program: Path | None = None) -> list[Bug]:
+    command = [warpfuzz, "list", "--json", *([program] if program else [])]
+    listed = json.loads(subprocess.check_output(command))
     return [
-        Bug(target["name"], variant["name"], variant["known_bug"])
+        Bug(target["name"], variant["name"], variant["known_bug"], program)
         for target in listed["targets"]
         for variant in target["variants"]
         if "known_bug" in variant
@@ -43,7 +46,7 @@ def fuzz(options: argparse.Namespace, bug: Bug, seed: int, *flags: str) -> Effor
         command = [
             options.build / "bin/warpfuzz",
             "bugs",
-            bug.name,
+            f"{bug.program}:{bug.name}" if bug.program else bug.name,
             "--json",
             "--no-shrink",
         ]
@@ -83,9 +86,11 @@ def row(options: argparse.Namespace, bug: Bug) -> str:
     testers: list[Callable[[int], Effort]] = [
         lambda seed: fuzz(options, bug, seed),
         lambda seed: fuzz(options, bug, seed, "--wf-no-device-coverage"),
-        lambda seed: plain(options, bug, seed),
+        lambda seed: fuzz(options, bug, seed, "--wf-no-comparisons"),
     ]
     cells = [median_cell(options.seeds, tester) for tester in testers]
+    if bug.program is None:
+        cells.append(median_cell(options.seeds, lambda seed: plain(options, bug, seed)))
     return f"| `{bug.name}` | {bug.kind} | {' | '.join(cells)} |"
 
 
@@ -103,10 +108,12 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
 
-    bugs = known_bugs(options.build / "bin/warpfuzz")
+    warpfuzz = options.build / "bin/warpfuzz"
+    gated = options.build / "tests/fuzz_gated"
+    bugs = known_bugs(warpfuzz) + known_bugs(warpfuzz, gated)
     chosen = [bug for bug in bugs if bug.name in options.bugs or not options.bugs]
-    print("| Bug | Kind | warpfuzz | Without device coverage | Plain tester |")
-    print("|---|---|--:|--:|--:|")
+    print("| Bug | Kind | warpfuzz | Without device coverage | Without comparisons | Plain tester |")
+    print("|---|---|--:|--:|--:|--:|")
     with ThreadPoolExecutor(options.jobs) as pool:
         for line in pool.map(lambda bug: row(options, bug), chosen):
             print(line, flush=True)

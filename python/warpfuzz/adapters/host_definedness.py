@@ -2,6 +2,7 @@
 
 A CPU kernel does not say. So it is run again with other values in the undefined elements, and the
 results that change are the undefined ones. That can miss one, and never blames a defined one.
+Rounding may depend on an input's layout, so they are compared with a run on copies of the same kind.
 """
 
 from __future__ import annotations
@@ -55,8 +56,9 @@ class Probes:
         compute: Callable[[dict[str, Any]], Any],
     ) -> None:
         self.source = 0  # The address of an undefined byte, for reports.
-        self.runs: list[tuple[Any, list[torch.Tensor]]] = []
-        for probe in range(2):
+        #: By the number of their filler. That of None has the elements as they are.
+        self.runs: dict[int | None, tuple[Any, list[torch.Tensor]]] = {}
+        for probe in (None, 0, 1):
             fill = functools.partial(self._filled, probe=probe)
             inputs = {
                 name: each_tensor(value, _blank if name in unread else fill)
@@ -66,14 +68,10 @@ class Probes:
                 result = compute(inputs)
             except (RuntimeError, IndexError):
                 continue  # Such a value is invalid for the operator, which tells nothing.
-            self.runs.append(
-                (
-                    result,
-                    tensors_in([inputs[name] for name in written if name in inputs]),
-                )
-            )
+            changed = tensors_in([inputs[name] for name in written if name in inputs])
+            self.runs[probe] = (result, changed)
 
-    def _filled(self, tensor: torch.Tensor, probe: int) -> torch.Tensor:
+    def _filled(self, tensor: torch.Tensor, probe: int | None) -> torch.Tensor:
         if not tensor.is_cuda or tensor.numel() == 0:
             return alias(tensor).clone()
         states = _zero_for_each_byte(tensor)
@@ -84,25 +82,30 @@ class Probes:
             self.source = tensor.data_ptr() + int(
                 offsets.flatten()[own.flatten().byte().argmax()]
             )
-        return torch.where(own.any(-1), _filler(tensor.dtype, probe), alias(tensor))
+        filled = own.any(-1) & (probe is not None)
+        return torch.where(filled, _filler(tensor.dtype, probe or 0), alias(tensor))
 
     def mark(self, name: bytes, result: Any, written: Sequence[torch.Tensor]) -> None:
+        own = self.runs.pop(None, (result, list(written)))
         if isinstance(result, (bool, int, float)):
-            if any(other != result for other, _ in self.runs):
+            if any(other != own[0] for other, _ in self.runs.values()):
                 simulator.operator_reveals(name, self.source)
             return
-        probed = [tensors_in(run) for run in self.runs]
+        probed = [tensors_in(run) for run in (own, *self.runs.values())]
         for index, tensor in enumerate([*tensors_in(result), *written]):
-            others = [run[index] for run in probed]
+            real, *others = (run[index] for run in probed)
             if any(other.shape != tensor.shape for other in others):
                 simulator.operator_reveals(name, self.source)
             elif tensor.is_cuda and tensor.numel() > 0 and others:
-                self._mark_changed(name, tensor, others)
+                self._mark_changed(name, tensor, alias(real), others)
 
     def _mark_changed(
-        self, name: bytes, tensor: torch.Tensor, others: Sequence[torch.Tensor]
+        self,
+        name: bytes,
+        tensor: torch.Tensor,
+        real: torch.Tensor,
+        others: Sequence[torch.Tensor],
     ) -> None:
-        real = alias(tensor)
         changed = ~torch.stack([_same(other, real) for other in others]).all(0)
         moved = torch.stack(
             [_same(other, _filler(other.dtype, i)) for i, other in enumerate(others)]

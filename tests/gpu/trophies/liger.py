@@ -3,7 +3,12 @@
 import torch
 import torch.nn.functional as F
 from liger_kernel.ops.experimental.embedding import LigerEmbeddingFunction
-from liger_kernel.transformers.functional import liger_cross_entropy
+from liger_kernel.transformers.functional import (
+    liger_cross_entropy,
+    liger_fused_linear_score_centering,
+    liger_multi_token_attention,
+    liger_softmax,
+)
 from liger_kernel.transformers.group_norm import LigerGroupNorm
 
 
@@ -43,3 +48,33 @@ def liger_masked_block():
     x = torch.full((1, 32769), -torch.inf, device="cuda")
     x[0, -1] = 0
     assert liger_cross_entropy(x, torch.tensor([32768], device="cuda")) == 0
+
+
+def liger_softmax_masked_block():
+    x = torch.full((1, 65537), -torch.inf, device="cuda")
+    x[0, -1] = 0
+    assert liger_softmax(x)[0, -1] == 1
+
+
+def liger_mask_many_batches():
+    scores = torch.zeros(65536, 1, 1, 1, device="cuda")
+    assert liger_multi_token_attention(scores, scores[:1] + 1).eq(1).all()
+
+
+def liger_mask_offset():
+    scores = torch.zeros(9 << 10, 1, 512, 512, dtype=torch.half, device="cuda")
+    weight = torch.ones(1, 1, 1, 1, dtype=torch.half, device="cuda")
+    assert liger_multi_token_attention(scores, weight)[-1, 0, 0, 0] == 1
+
+
+def liger_score_race():
+    with torch.device("cuda"):
+        x, weight = torch.randn(1, 64, 8).requires_grad_(), torch.randn(129, 8)
+        tokens, ones = torch.zeros(1, 64, dtype=torch.long), torch.ones(1, 64)
+        top = torch.arange(0, 128, 8).repeat(1, 64, 1)
+        sampled = (-ones, top, torch.full(top.shape, -4.0))
+    losses = {
+        liger_fused_linear_score_centering(x, weight, tokens, ones, ones[0, :1], *sampled)[0].item()
+        for _ in range(20)
+    }
+    assert len(losses) == 1

@@ -20,7 +20,11 @@ FILES = {
         bag_last_offset bag_negative_offset:memcheck""",
     "liger": """
         liger_group_variance liger_group_half liger_group_offset liger_embedding_offset
-        liger_strided_logits liger_masked_block""",
+        liger_strided_logits liger_masked_block liger_softmax_masked_block
+        liger_mask_many_batches liger_mask_offset liger_score_race""",
+    "linear_attention": """
+        fla_shift_empty_sequence fla_shift_many_batches fla_pooling_many_heads
+        fla_norm_no_rows""",
     "losses": """
         multilabel_race multilabel_empty multilabel_range:memcheck multi_margin_empty
         group_norm_no_channels batch_norm_no_channels batch_norm_short_weight:memcheck
@@ -35,6 +39,7 @@ FILES = {
         unshuffle_empty aminmax_keepdim topk_scalar chunk_cat_many_chunks clamp_out_dtype
         shift_out_dtype round_half logspace_half hardsigmoid_double shrink_nan
         zeta_underflow arange_fraction matrix_exp_hang""",
+    "triton_compiler": "triton_operand_reused",
 }
 REPRODUCERS = {
     name: (file, tool)

@@ -1,4 +1,4 @@
-"""Operators that have no CPU kernel of their own, or that need a generator, on the host."""
+"""Operators that take more on the host than a call of their CPU kernel."""
 
 import torch
 from torch.nn import functional
@@ -29,3 +29,9 @@ product = torch.mm(a.cuda(), a.cuda().T, out_dtype=torch.float32)
 torch.testing.assert_close(product.cpu(), a.float() @ a.float().T)
 
 assert sorted(torch.randperm(7, device="cuda").tolist()) == list(range(7))
+
+# With a beta of 0, the unwritten tensor is not read, whatever the others' layouts do to rounding.
+for rows in range(2, 40):
+    total = torch.empty(5, 2, device="cuda")
+    a, b = torch.randn(rows, 5).cuda(), torch.randn(2, 2 * rows).cuda().T[:rows]
+    assert torch.addmm(total, a.T, b, beta=0, out=total).sum().isfinite()
