@@ -63,7 +63,7 @@ bool ComparisonFeedback::wants_trace(bool is_small) {
   if (std::exchange(has_proposed_, false)) return true;
   if (!is_small || ++untraced_cases_ < cases_between_ || !proposals_.empty()) return false;
   untraced_cases_ = 0;
-  cases_between_ = std::min(cases_between_ + cases_between_ / 8, most_between);
+  cases_between_ = std::min(cases_between_ + cases_between_ / 4, most_between);
   return true;
 }
 

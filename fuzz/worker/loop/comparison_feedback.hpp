@@ -28,7 +28,7 @@ class ComparisonFeedback {
   std::optional<Choices> next_proposal();
 
  private:
-  static constexpr int fewest_between = 8;
+  static constexpr int fewest_between = 32;
 
   struct Site {
     /// In how many traced cases its value has been less, equal and greater.

@@ -104,7 +104,9 @@ class Fuzzer {
  private:
   Outcome run_traced() {
     static ComparisonFeedback& feedback = comparisons_;
-    sim::Simulator* simulator = linked_simulator();
+    // Kernels would take too long over a large case, and launchers do not.
+    const bool is_small = prepared_.test().input_elements() <= size_classes[1].budget;
+    sim::Simulator* simulator = is_small ? linked_simulator() : nullptr;
     if (simulator != nullptr)
       simulator->trace_comparisons([](const sim::Comparison& seen) { feedback.observe(seen); });
     hook_ = [](std::uintptr_t site, std::int64_t value, std::int64_t constant) {

@@ -34,7 +34,8 @@ std::optional<StretchChoices::Reach> Mutator::due_reach(bool is_farther) const {
 }
 
 bool Mutator::may_steer() const {
-  return spent_on_steered_ < 0.1 * std::reduce(spent_.begin(), spent_.end());
+  // Most are traced, which takes about twice as long as is reckoned.
+  return spent_on_steered_ < 0.025 * std::reduce(spent_.begin(), spent_.end());
 }
 
 std::size_t Mutator::mutate(std::span<std::uint8_t> buffer, std::size_t size, unsigned seed) {

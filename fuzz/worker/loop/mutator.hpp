@@ -45,7 +45,7 @@ class Mutator {
   std::array<double, size_classes.size()> spent_{1e6, 1e6, 5e6, 2e7};
   double spent_on_millions_ = 1e8;
   double spent_on_giants_ = 3e7;
-  double spent_on_steered_ = 2e6;
+  double spent_on_steered_ = 0;
   double least_cost_;
   std::int64_t cases_ = 0;
   std::int64_t longest_cases_ = 0;  ///< Those of the last size class that were made afresh.
