@@ -1,5 +1,6 @@
 """What Triton adds to a case: a choice of configuration, and the cost of compiling."""
 
+import ctypes
 import sys
 import time
 from typing import Any
@@ -14,6 +15,10 @@ COMPILE_PATIENCE = 300
 #: this share of the time, beyond the first seconds.
 COMPILE_SHARE = 0.6
 FREE_COMPILE_SECONDS = 5
+#: A loaded copy of a kernel takes some twenty times its PTX. While fuzzing, a kernel's copies with
+#: more PTX than the first of these are kept only up to the second.
+LONG_PTX_BYTES = 2**16
+KEPT_PTX_BYTES = 2**20
 
 
 class State:
@@ -71,12 +76,27 @@ def patch_autotuner() -> None:
     Autotuner.run = run
 
 
+def drop_old_copies(function: Any) -> None:
+    """They come back from the disk. Short ones stay, and with them their lines' coverage."""
+    for copies, *_ in function.device_caches.values():
+        long = [
+            key for key, copy in copies.items() if len(copy.kernel) > LONG_PTX_BYTES
+        ]
+        while (
+            len(long) > 2
+            and sum(len(copies[key].kernel) for key in long) > KEPT_PTX_BYTES
+        ):
+            del copies[long.pop(0)]
+    # The compiler leaves the heap full of holes.
+    ctypes.CDLL(None).malloc_trim(0)
+
+
 def patch_compiler() -> None:
     from triton.runtime.jit import JITFunction
 
     compile_now = JITFunction._do_compile
 
-    def compile_in_turn(*args: Any, **kwargs: Any) -> Any:
+    def compile_in_turn(function: Any, *args: Any, **kwargs: Any) -> Any:
         start = time.monotonic()
         allowed = FREE_COMPILE_SECONDS + COMPILE_SHARE * (start - State.started)
         if State.is_rationed and State.compile_seconds > allowed:
@@ -84,8 +104,10 @@ def patch_compiler() -> None:
                 "it needs another specialization, and compiling has had its share"
             )
         _warpfuzz.restart_watchdog(COMPILE_PATIENCE)
+        if State.is_rationed:
+            drop_old_copies(function)
         try:
-            return compile_now(*args, **kwargs)
+            return compile_now(function, *args, **kwargs)
         finally:
             State.compile_seconds += time.monotonic() - start
             _warpfuzz.restart_watchdog(PATIENCE)

@@ -112,7 +112,9 @@ def main() -> None:
     gated = options.build / "tests/fuzz_gated"
     bugs = known_bugs(warpfuzz) + known_bugs(warpfuzz, gated)
     chosen = [bug for bug in bugs if bug.name in options.bugs or not options.bugs]
-    print("| Bug | Kind | warpfuzz | Without device coverage | Without comparisons | Plain tester |")
+    print(
+        "| Bug | Kind | warpfuzz | Without device coverage | Without comparisons | Plain tester |"
+    )
     print("|---|---|--:|--:|--:|--:|")
     with ThreadPoolExecutor(options.jobs) as pool:
         for line in pool.map(lambda bug: row(options, bug), chosen):

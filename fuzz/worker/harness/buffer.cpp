@@ -8,6 +8,7 @@
 #include "core/elements.hpp"
 #include "core/names.hpp"
 #include "fuzz/cases/case/layout.hpp"
+#include "fuzz/cases/draw/discarded.hpp"
 
 namespace wf {
 namespace {
@@ -50,6 +51,8 @@ Buffer::Buffer(DeviceMemory& memory, std::string name, DType dtype, const Shape&
     throw BadCase(fmt::format("{} is {}, so it can have no strides or offset", name,
                               is_giant ? "a giant" : name_of(dtype)));
   }
+  // A launcher's own tensors may be larger than any that the stretch was planned by.
+  if (is_giant && count_ > max_span) throw Discarded(name + " has more than 2^34 elements");
   const std::int64_t span = packed_ ? (count_ + 1) / 2 : span_of(shape, layout);
   view_.name = std::move(name);
   view_.dtype = dtype;

@@ -64,7 +64,9 @@ def _on_cpu(operator: Any) -> Any:
     if any(has_kernel(operator.name(), key) for key in _CPU_KEYS):
         return operator
     parameters = operator._schema.arguments
-    if operator._overloadname == "dtype" and "out_dtype" in [p.name for p in parameters]:
+    if operator._overloadname == "dtype" and "out_dtype" in [
+        p.name for p in parameters
+    ]:
         # A product of halves that is kept in float32.
         return lambda out_dtype, **inputs: operator.overloadpacket.default(
             **each_tensor(inputs, torch.Tensor.float)

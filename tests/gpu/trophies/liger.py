@@ -74,7 +74,9 @@ def liger_score_race():
         top = torch.arange(0, 128, 8).repeat(1, 64, 1)
         sampled = (-ones, top, torch.full(top.shape, -4.0))
     losses = {
-        liger_fused_linear_score_centering(x, weight, tokens, ones, ones[0, :1], *sampled)[0].item()
+        liger_fused_linear_score_centering(
+            x, weight, tokens, ones, ones[0, :1], *sampled
+        )[0].item()
         for _ in range(20)
     }
     assert len(losses) == 1

@@ -19,5 +19,7 @@ def triton_operand_reused():
     a, b = (torch.randint(4, shape).float() for shape in ((128, 256), (256, 128)))
     c = torch.empty(128, 128, device="cuda")
     tiles = ((a.cuda(), [128, 32]), (b.cuda(), [32, 128]), (c, [128, 128]))
-    product[(1,)](*(TensorDescriptor.from_tensor(*each) for each in tiles), 256, num_stages=2)
+    product[(1,)](
+        *(TensorDescriptor.from_tensor(*each) for each in tiles), 256, num_stages=2
+    )
     assert c.cpu().equal(a @ b)

@@ -112,5 +112,36 @@ TEST(TensorCore, VectorCodeGivesTheSameBits) {
   }
 }
 
+TEST(TensorCore, TheShortWayForOrdinaryValuesGivesTheSameBits) {
+  if (!has_vector_unit()) GTEST_SKIP() << "this CPU cannot run the vector code";
+  std::mt19937 random(1);
+  for (unsigned round = 0; round < 3000; ++round) {
+    const Element element = std::array{f16, bf16, tf32}[round % 3];
+    FloatProduct portable{.capability = round % 2 == 0 ? 80U : 90U,
+                          .shape = {16, 8, 256 / width_of(element)},
+                          .a_element = element,
+                          .b_element = element};
+    const int digits = element == bf16 ? 8 : 11;
+    const int spread = std::array{1, 3, element == f16 ? 14 : 33}[random() % 3];
+    const unsigned zeros = random() % 4;
+    // The greatest significands, all of one sign, make the greatest sums.
+    const bool is_greatest = random() % 8 == 0;
+    const auto number = [&](int bits) {
+      if (is_greatest) return 2 - std::ldexp(1.0F, 1 - bits);
+      const auto significand = static_cast<float>(random() % (1U << bits));
+      const int exponent = static_cast<int>(random() % (2 * spread)) - spread + 1 - bits;
+      return std::ldexp(random() % 4 < zeros ? 0 : significand, exponent) * (random() % 2 ? 1 : -1);
+    };
+    for (float& x : std::span(portable.a).first(256)) x = number(digits);
+    for (float& x : std::span(portable.b).first(128)) x = number(digits);
+    for (float& x : std::span(portable.c).first(128)) x = number(24);
+    FloatProduct fast = portable;
+    multiply_add_portably(portable);
+    multiply_add_fast(fast);
+    using Bits = std::array<u32, FloatProduct::most_elements>;
+    ASSERT_EQ(std::bit_cast<Bits>(portable.c), std::bit_cast<Bits>(fast.c)) << round;
+  }
+}
+
 }  // namespace
 }  // namespace wf::sim::test
