@@ -102,8 +102,8 @@ class Expectation {
                              std::span<Expected> expected) const = 0;
   virtual void expect_gradient(std::size_t input, std::int64_t first,
                                std::span<Expected> expected) const = 0;
-  /// A reference may start with allowances that are cheap and too tight. Each call widens them, until
-  /// they are the true ones, and says whether it has.
+  /// A reference may start with allowances that are cheap and too tight. Each call widens them,
+  /// until they are the true ones, and says whether it has.
   virtual bool refine() const { return false; }
   /// `compare` adds every element to a Comparison. After a mismatch it does so again, if refined.
   template <class Compare>

@@ -26,7 +26,8 @@ Symbols symbols_of(const Input& result, std::map<double, Symbol>& alphabet) {
   for (std::int64_t i = 0; i < result.size(); ++i) {
     const double value = is_floating(result.dtype()) ? result[i].value() : result.integer(i);
     const Symbol fresh{alphabet.size() + 1};
-    Symbol& symbol = alphabet.try_emplace(std::isnan(value) ? INFINITY : value, fresh).first->second;
+    Symbol& symbol =
+        alphabet.try_emplace(std::isnan(value) ? INFINITY : value, fresh).first->second;
     ++symbol.count;
     symbols.push_back(&symbol);
   }
@@ -79,9 +80,10 @@ void Host::independent(std::string_view output, std::string_view other) {
         !std::equal(&second[start], &second[start] + length, &first[found->second])) {
       return;
     }
-    fail(fmt::format("random numbers are used twice: {} elements of {} from {} on are those of {} "
-                     "from {} on",
-                     length, other, start, output, found->second));
+    fail(
+        fmt::format("random numbers are used twice: {} elements of {} from {} on are those of {} "
+                    "from {} on",
+                    length, other, start, output, found->second));
   });
 }
 

@@ -58,6 +58,9 @@ void bind_stage(py::module_& module) {
   module.def("limit_case", [](std::uint64_t steps, std::size_t bytes) {
     if (sim::Simulator* simulator = linked_simulator()) simulator->limit_case(steps, bytes);
   });
+  module.def("limit_undefined_steps", [](std::uint64_t steps) {
+    if (sim::Simulator* simulator = linked_simulator()) simulator->limit_undefined_steps(steps);
+  });
 
   py::class_<DeviceTensor>(module, "DeviceTensor")
       .def("address",

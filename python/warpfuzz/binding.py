@@ -32,6 +32,8 @@ MAX_REFUSED_SHARE = 2 / 3
 TELLING_CASES = 100
 #: Only a giant has more integers in an output.
 MAX_CHOICES = 2**21
+#: About a second. Spare warps of an in-place kernel compute on racing loads, for each of many rows.
+MAX_UNDEFINED_STEPS = 1_500_000
 FRAMEWORKS = (
     f"{Path(__file__).parent}/",
     f"{Path(torch.__file__).parent}/",
@@ -176,6 +178,8 @@ class Binding:
 
     def forward(self, stage: Any) -> Any:
         triton_cases.begin_pass(self._configuration)
+        if self._is_fuzzing:
+            _warpfuzz.limit_undefined_steps(MAX_UNDEFINED_STEPS)
         self._run = None
         self._buffers = {name: stage.input(name) for name in self._inputs}
         given, leaves = staged_inputs(self._buffers, self._differentiable)

@@ -24,6 +24,9 @@ class RuntimeSimulator final : public Simulator {
     machine_.limit_steps(steps);
     context_.allocator.max_bytes = bytes;
   }
+  void limit_undefined_steps(std::uint64_t steps) override {
+    machine_.limit_undefined_steps(steps);
+  }
   [[nodiscard]] bool is_over_limit() const override { return machine_.is_over_limit(); }
   void sample_case(std::uint64_t elements) override { context_.sampler.begin_case(elements); }
   [[nodiscard]] const Sample& sample() const override { return context_.sampler.sample(); }
@@ -40,7 +43,9 @@ class RuntimeSimulator final : public Simulator {
   void trace_comparisons(std::function<void(const Comparison&)> tell) override {
     machine_.trace_comparisons(std::move(tell));
   }
-  [[nodiscard]] std::uint64_t steps() const override { return machine_.steps(); }
+  [[nodiscard]] std::uint64_t steps() const override {
+    return machine_.steps() + 30 * machine_.undefined_steps();
+  }
 
   void name(const void* allocation, std::string_view name) override {
     if (const Allocation* found = memory_.find(address_of(allocation))) memory_.name(*found, name);

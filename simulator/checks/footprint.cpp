@@ -70,8 +70,7 @@ void Footprint::List::use_bitmap(std::uint64_t region_bytes) {
 }
 
 void Footprint::List::append(Extent extent, std::uint64_t region_bytes) {
-  if (has_bits && !extents.empty())
-    return set_bits(bitmap, std::exchange(extents.back(), extent));
+  if (has_bits && !extents.empty()) return set_bits(bitmap, std::exchange(extents.back(), extent));
   extents.push_back(extent);
   // From here on, sorting them would take longer than scanning the bitmap.
   if (region_bytes <= largest_bitmapped && extents.size() > 16 + region_bytes / 8192)

@@ -201,8 +201,8 @@ class WholeWarpRaceCheck {
 #pragma unroll
     for (unsigned plane = 0; plane < page.planes.size(); ++plane) {
       if (!must_check(plane)) continue;
-      newest = __builtin_elementwise_max(
-          newest, *reinterpret_cast<const Four*>(page.planes[plane] + cell));
+      newest = __builtin_elementwise_max(newest,
+                                         *reinterpret_cast<const Four*>(page.planes[plane] + cell));
     }
     if (__builtin_reduce_or(newest >= floor_) != 0) return false;
     own = Four{} + record;

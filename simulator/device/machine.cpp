@@ -51,6 +51,12 @@ void Machine::begin_case(const Schedule& schedule) {
 
 void Machine::limit_steps(std::uint64_t steps) { state_->grid.current_case.max_steps = steps; }
 
+void Machine::limit_undefined_steps(std::uint64_t steps) {
+  state_->grid.current_case.max_undefined_steps = steps;
+}
+
+std::uint64_t Machine::undefined_steps() const { return state_->grid.current_case.undefined_steps; }
+
 bool Machine::is_over_limit() const { return state_->grid.current_case.is_over_limit; }
 
 Memory& Machine::memory() { return state_->memory; }

@@ -35,6 +35,8 @@ class Machine {
   void begin_case(std::uint64_t schedule_seed) { begin_case(Schedule{.seed = schedule_seed}); }
   /// As `Simulator::limit_case`.
   void limit_steps(std::uint64_t steps);
+  void limit_undefined_steps(std::uint64_t steps);
+  [[nodiscard]] std::uint64_t undefined_steps() const;
   [[nodiscard]] bool is_over_limit() const;
 
   Memory& memory();

@@ -18,6 +18,9 @@ struct CaseState {
   Schedule schedule;
   std::uint64_t steps = 0;
   std::uint64_t max_steps = UINT64_MAX;
+  /// Ops that had undefined operands, in reruns too.
+  std::uint64_t undefined_steps = 0;
+  std::uint64_t max_undefined_steps = UINT64_MAX;
   bool is_over_limit = false;
   std::uint64_t launches = 0;
   std::uint64_t clock_reads = 0;

@@ -146,8 +146,8 @@ bool Team::suits(const Launch& launch) {
   const CaseState& current = grid_.current_case;
   if (settings_.threads < 2 || blocks_of(launch) < 2 || blocks_of(launch) > most_blocks ||
       launch.cooperative || !launch.sample.empty() || !launch.overlapped.empty() ||
-      current.schedule.block_order || current.schedule.interleave ||
-      current.is_limited() || grid_.program.patch()) {
+      current.schedule.block_order || current.schedule.interleave || current.is_limited() ||
+      grid_.program.patch()) {
     return false;
   }
   const Experience& experience = experience_of(*launch.kernel);

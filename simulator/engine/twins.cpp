@@ -30,7 +30,8 @@ template <unsigned distance>
   const unsigned compared = (access.butterfly & distance) != 0 ? 1 : store.sources;
   for (unsigned i = 0; i < compared; ++i) {
     const unsigned bytes = i == 0 ? 8 : access.element_bytes;
-    if (lanes & differing<distance>(warp, store.source(i), bytes, std::make_index_sequence<warp_size>{}))
+    if (lanes &
+        differing<distance>(warp, store.source(i), bytes, std::make_index_sequence<warp_size>{}))
       return 0;
   }
   lanes = firsts << distance;

@@ -16,7 +16,8 @@ WARPFUZZ_VECTOR_CODE std::uint8_t twins_of_fast(const Warp& warp, const Op& stor
 /// The first lane of each set of twins.
 inline LaneMask first_twins(LaneMask lanes, std::uint8_t twins) {
   constexpr LaneMask without_bit[] = {0x55555555, 0x33333333, 0x0f0f0f0f, 0x00ff00ff, 0x0000ffff};
-  for (unsigned bit = 0; bit < 5; ++bit) lanes &= (twins >> bit & 1) != 0 ? without_bit[bit] : lanes;
+  for (unsigned bit = 0; bit < 5; ++bit)
+    lanes &= (twins >> bit & 1) != 0 ? without_bit[bit] : lanes;
   return lanes;
 }
 

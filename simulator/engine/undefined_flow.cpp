@@ -28,7 +28,8 @@ class Propagation {
       : warp_(warp), op_(op), undefined_(warp.frame->undefined), lanes_(lanes), tainted_(tainted) {
     results_.assign(std::size_t{op.dests} * warp_size, {});
     if (sources_.size() < op.sources * warp_size) sources_.resize(op.sources * warp_size);
-    for (unsigned i = 0; i < op.sources; ++i) undefined_.get(op.source(i), &sources_[i * warp_size]);
+    for (unsigned i = 0; i < op.sources; ++i)
+      undefined_.get(op.source(i), &sources_[i * warp_size]);
     switch (op.site->traits.spread) {
       case Spread::upward: spread_upward(); break;
       case Spread::product: spread_product(); break;
@@ -199,6 +200,12 @@ void run_value_op(Warp& warp, const Op& op, LaneMask lanes) {
     op.run(warp, op, lanes);
     for (unsigned i = 0; i < op.dests; ++i) undefined.define(op.dest(i), lanes);
     return;
+  }
+  if (CaseState& current = warp.grid->current_case;
+      ++current.undefined_steps > current.max_undefined_steps) {
+    current.is_over_limit = true;
+    warp.checks->findings.stop(
+        warp.grid->unsupported("the case takes too many instructions on undefined values"));
   }
   const Propagation propagation(warp, op, lanes, tainted);
   op.run(warp, op, lanes);

@@ -137,7 +137,8 @@ void run_atomic(Registers& registers, const Op& op, LaneMask lanes) {
   const bool is_reduction = targets.is_consecutive && op.dests == 0;
   for (unsigned lane = 0; is_reduction && lane < warp_size; ++lane) {
     const Word old = reinterpret_cast<const Word*>(targets.first)[lane];
-    unread[lane] = combine({old, static_cast<Word>(b[lane]), static_cast<Word>(c[lane]), is_global});
+    unread[lane] =
+        combine({old, static_cast<Word>(b[lane]), static_cast<Word>(c[lane]), is_global});
     changes |= static_cast<Word>(unread[lane]) ^ old;
   }
   if (is_reduction) std::copy_n(unread, warp_size, reinterpret_cast<Word*>(targets.first));

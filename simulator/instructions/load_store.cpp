@@ -77,8 +77,8 @@ void decode_store(Decoder& d) {
   access.butterfly =
       butterfly_of(d.builder().function().body, d.builder().instruction_index(), d.operand(1));
   // Elsewhere such stores earn a note, for which the race check has to see each lane.
-  access.may_have_twins = space == ptx::Space::shared && !order.is_strong &&
-                          d.builder().place().file.ends_with(".py");
+  access.may_have_twins =
+      space == ptx::Space::shared && !order.is_strong && d.builder().place().file.ends_with(".py");
   emit_store(d, access, address.base, values);
 }
 

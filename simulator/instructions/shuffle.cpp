@@ -147,9 +147,11 @@ WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline bool shuffle_uniformly(Warp& 
     const Eight index = reinterpret_cast<const Eight*>(from)[i];
     Eight parts[warp_size / 8];
 #pragma unroll
-    for (unsigned n = 0; n < warp_size / 8; ++n) parts[n] = __builtin_ia32_permvarsi256(a[n], index);
+    for (unsigned n = 0; n < warp_size / 8; ++n)
+      parts[n] = __builtin_ia32_permvarsi256(a[n], index);
     const Eight is_odd = index << 28;
-    values[i] = (index << 27) < 0 ? (is_odd < 0 ? parts[3] : parts[2]) : (is_odd < 0 ? parts[1] : parts[0]);
+    values[i] =
+        (index << 27) < 0 ? (is_odd < 0 ? parts[3] : parts[2]) : (is_odd < 0 ? parts[1] : parts[0]);
   }
   std::memcpy(warp.words<uint32_t>(op.dest(0)), values, sizeof values);
   if (op.dests == 2) std::memcpy(warp.words<bool>(op.dest(1)), is_in_range, sizeof is_in_range);

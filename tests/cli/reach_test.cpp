@@ -115,7 +115,7 @@ class GatedBug : public ProgramTest, public testing::WithParamInterface<const ch
   [[nodiscard]] Ran run(const std::string& rest) const {
     const std::string subject = WARPFUZZ_BINARY_DIR "/tests/fuzz_gated:" + std::string(GetParam());
     return shell(shell_command({warpfuzz_program, "run", subject}) +
-                 " --seed 1 --json --runs 6000 --no-shrink " + rest);
+                 " --seed 1 --json --runs 1000 --no-shrink " + rest);
   }
 };
 

@@ -114,8 +114,8 @@ Choices MutationSearch::variation(const Probe& probe) {
   return choices;
 }
 
-/// A case that is likely to call the same copies of Triton kernels: it has other values, and extents
-/// that lie under the same power of two, and are multiples of 16 or 1 only if they were.
+/// A case that is likely to call the same copies of Triton kernels: it has other values, and
+/// extents that lie under the same power of two, and are multiples of 16 or 1 only if they were.
 Choices MutationSearch::neighbour(const Probe& probe) {
   Choices choices = probe.choices;
   const std::size_t first = Steer::length_in(choices) + 2 * early_choices;

@@ -72,7 +72,9 @@ void ComparisonFeedback::observe(const sim::Comparison& comparison) {
   Site& site = sites_[{comparison.site, comparison.constant}];
   const long double value = comparison.value;
   if (site.in_this_case == std::array<bool, 3>{}) pending_.push_back(&site);
-  site.in_this_case.at(value < comparison.constant ? 0 : value == comparison.constant ? 1 : 2) = true;
+  site.in_this_case.at(value < comparison.constant    ? 0
+                       : value == comparison.constant ? 1
+                                                      : 2) = true;
   site.last = comparison;
 }
 

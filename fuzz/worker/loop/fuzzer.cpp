@@ -68,14 +68,14 @@ class Fuzzer {
                                         : worker_.run(prepared_, !supervised());
     const sim::Simulator* simulator = linked_simulator();
     const std::uint64_t steps = simulator == nullptr || !has_run ? 0 : simulator->steps();
+    const Case& test = prepared_.test();
     if (large) mutator_.record_large(large->reach, has_run, steps);
+    if (!large && has_run) mutator_.record(test.choices, test.input_elements(), steps);
     discards_in_a_row_ = outcome.discarded.empty() ? 0 : discards_in_a_row_ + 1;
     if (discards_in_a_row_ == max_discards_in_a_row) give_up({.unjudged = why_no_case()});
     if (!outcome.discarded.empty()) return false;
     if (!outcome.error.empty() || !outcome.unjudged.empty()) give_up(outcome);
 
-    const Case& test = prepared_.test();
-    if (!large) mutator_.record(test.choices, test.input_elements(), steps);
     if (outcome.finding) report(outcome);
     if (outcome.finding || large) return false;
     if (history_) history_->add(test.choices);

@@ -168,6 +168,8 @@ class Simulator {
   /// Until the next `begin_case`: a launch that takes `steps()` past `steps` ends as `unsupported`,
   /// and an allocation of more than `bytes` fails.
   virtual void limit_case(std::uint64_t steps, std::size_t bytes) = 0;
+  /// The same for instructions on undefined values alone, which take tens of times as long.
+  virtual void limit_undefined_steps(std::uint64_t steps) = 0;
   [[nodiscard]] virtual bool is_over_limit() const = 0;
   /// Until the next `begin_case`, a launch of many blocks runs only some: the first, the last, some
   /// between, and those about where an offset into `elements` crosses a power of two. What the
@@ -189,7 +191,8 @@ class Simulator {
   /// Until it is given null, `tell` gets what setp, min and max compare with an immediate: for each
   /// warp, a value on each side of it. That takes several times as long.
   virtual void trace_comparisons(std::function<void(const Comparison&)> tell) = 0;
-  /// Warp instructions executed since `begin_case`: a cost that does not depend on the clock.
+  /// Warp instructions executed since `begin_case`: a cost that does not depend on the clock. One
+  /// on undefined values counts many times.
   [[nodiscard]] virtual std::uint64_t steps() const = 0;
 
   /// Names, for reports, the allocation that starts at `allocation`.

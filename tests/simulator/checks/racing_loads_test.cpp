@@ -39,10 +39,22 @@ TEST(RacingLoads, SpareThreadsMayDropThem) {
 
 TEST(RacingLoads, ARerunRemembersAsManyAsTheFirstRun) {
   for (const int owner : {0, 1}) {
-    expect_clean(R"(mov.u32 %r5, 0; again: ld.global.u32 %r6, [%in]; add.u32 %r5, %r5, 1;
+    expect_clean(
+        R"(mov.u32 %r5, 0; again: ld.global.u32 %r6, [%in]; add.u32 %r5, %r5, 1;
         setp.lt.u32 %p2, %r5, 9000; @%p2 bra again;)" +
-                     fmt::format("setp.eq.u32 %p0, %t, {}; @%p0 st.global.u32 [%in], 5;", 32 * owner),
-                 {.threads = 64});
+            fmt::format("setp.eq.u32 %p0, %t, {}; @%p0 st.global.u32 [%in], 5;", 32 * owner),
+        {.threads = 64});
+  }
+}
+
+TEST(RacingLoads, WorkOnThemCanBeLimited) {
+  for (const unsigned limit : {50, 500}) {
+    Rig rig(in_place(0) + R"(mov.u32 %r5, 0; again: add.u32 %r0, %r0, 1; add.u32 %r5, %r5, 1;
+        setp.lt.u32 %p2, %r5, 100; @%p2 bra again;)",
+            {.threads = 64});
+    rig.machine.limit_undefined_steps(limit);
+    EXPECT_EQ(rig.run().has_value(), limit == 50);
+    EXPECT_EQ(rig.machine.is_over_limit(), limit == 50);
   }
 }
 
@@ -154,10 +166,11 @@ TEST(Twins, AreCheckedAsEachLaneWouldBe) {
                        "bar.sync 0; setp.ge.u32 %p0, %t, 32; @%p0 " + use,
                    scene);
       // A second value lasts only if each lane stores it.
-      expect_twins(race,
-                   same + "setp.lt.u32 %p0, %lane, <<1||32>>; @%p0 st.shared.u32 [%r3], 0; // fault\n" +
-                       "bar.sync 0; ld.shared.u32 %r4, [%r3];" + use,
-                   scene);
+      expect_twins(
+          race,
+          same + "setp.lt.u32 %p0, %lane, <<1||32>>; @%p0 st.shared.u32 [%r3], 0; // fault\n" +
+              "bar.sync 0; ld.shared.u32 %r4, [%r3];" + use,
+          scene);
     }
   }
 }
