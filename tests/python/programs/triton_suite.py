@@ -147,4 +147,4 @@ def test_passes_with_numbers_for_tensors():
 
 
 def test_unjudged(x):
-    torch._fused_dropout(x, 0.5)
+    torch.batch_norm_stats(x.view(10, 10), 1e-5)
