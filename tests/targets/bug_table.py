@@ -31,8 +31,10 @@ MISSED = Effort(math.inf, math.inf)
 
 
 def known_bugs(warpfuzz: Path, program: Path | None = None) -> list[Bug]:
-    command = [warpfuzz, "list", "--json", *([program] if program else [])]
-    listed = json.loads(subprocess.check_output(command))
+    programs = [program] if program else []
+    listed = json.loads(
+        subprocess.check_output([warpfuzz, "list", "--json", *programs])
+    )
     return [
         Bug(target["name"], variant["name"], variant["known_bug"], program)
         for target in listed["targets"]

@@ -148,7 +148,7 @@ TEST(Twins, AreCheckedAsEachLaneWouldBe) {
         )",
                        mask, value);
   };
-  const std::string use = "st.global.u32 [%my_out], %r4;";
+  const char* use = "st.global.u32 [%my_out], %r4;";
   for (const char* file : {"test.cu", "test.py"}) {
     for (const int mask : {32, 35, 60}) {
       SCOPED_TRACE(fmt::format("{}, mask {}", file, mask));
