@@ -1,4 +1,4 @@
-// `warpfuzz traffic`, and the GPU benchmark's rehearsal.
+// `warpfuzz traffic`, and the rehearsals of the GPU benchmark and of `ci/gpu-check`.
 #include <gmock/gmock.h>
 
 #include "tests/cli/program.hpp"
@@ -49,6 +49,14 @@ TEST_F(Measure, TheBenchmarkRunsEveryOperatorOnTheSimulator) {
   EXPECT_EQ(ran.status, 0) << ran.err;
   EXPECT_THAT(ran.out,
               testing::HasSubstr("| embedding_bag skewed | float16 | unaligned | backward |"));
+}
+
+TEST_F(Measure, EveryStepOfTheBundlePassesInARehearsal) {
+  const Ran ran =
+      shell(shell_command({WARPFUZZ_SOURCE_DIR "/tests/gpu/pack", WARPFUZZ_BINARY_DIR, "it.tgz"}) +
+            " && tar -xzf it.tgz && warpfuzz-gpu-check/run --rehearse");
+  EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
+  EXPECT_THAT(ran.out, testing::HasSubstr("record_instructions: passed"));
 }
 
 }  // namespace
