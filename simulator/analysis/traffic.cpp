@@ -6,7 +6,6 @@
 namespace wf::sim {
 namespace {
 
-constexpr unsigned sector_bytes = 32;
 constexpr unsigned banks = 32;
 constexpr unsigned bank_bytes = 4;
 

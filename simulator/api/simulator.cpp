@@ -44,7 +44,9 @@ class RuntimeSimulator final : public Simulator {
     machine_.trace_comparisons(std::move(tell));
   }
   [[nodiscard]] std::uint64_t steps() const override {
-    return machine_.steps() + 30 * machine_.undefined_steps();
+    // An op on undefined values goes lane by lane, and takes about as long as this many others.
+    constexpr std::uint64_t undefined_weight = 30;
+    return machine_.steps() + undefined_weight * machine_.undefined_steps();
   }
 
   void name(const void* allocation, std::string_view name) override {

@@ -1,7 +1,6 @@
 #include "simulator/checks/footprint.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace wf::sim {
@@ -9,31 +8,6 @@ namespace {
 
 constexpr std::uint64_t small_region = std::uint64_t{4} << 20;
 constexpr std::uint64_t largest_bitmapped = std::uint64_t{256} << 20;
-
-std::size_t words_for(std::uint64_t bytes) { return bytes / 64 + 1; }
-
-void set_bits(std::span<std::uint64_t> bitmap, Extent extent) {
-  while (!extent.empty()) {
-    const std::uint64_t count = std::min(extent.size(), 64 - extent.begin % 64);
-    bitmap[extent.begin / 64] |= ~std::uint64_t{0} >> (64 - count) << extent.begin % 64;
-    extent.begin += count;
-  }
-}
-
-/// Appends the runs of ones, and clears them. The last bit must be zero.
-void take_runs(std::span<std::uint64_t> bitmap, std::vector<Extent>& runs) {
-  bool in_run = false;
-  for (std::size_t i = 0; i < bitmap.size(); ++i) {
-    const std::uint64_t word = std::exchange(bitmap[i], 0);
-    for (std::uint64_t edges = word ^ (word << 1 | (in_run ? 1 : 0)); edges != 0;
-         edges &= edges - 1) {
-      const std::uint64_t offset = 64 * i + std::countr_zero(edges);
-      if (!in_run) runs.push_back({offset, offset});
-      runs.back().end = offset;
-      in_run = !in_run;
-    }
-  }
-}
 
 }  // namespace
 
@@ -48,39 +22,49 @@ void Footprint::add_scattered(const WarpSpan& span, Touched::How how) {
     for (const unsigned lane : EachLane{lanes}) add(region, how, offset + distances[lane], bytes);
     return;
   }
-  list.use_bitmap(region.size);
+  list.has_bits = true;
+  std::uint64_t* bitmap = list.bytes.words(region.size);
   const std::uint64_t ones = (std::uint64_t{1} << bytes) - 1;
   for (const unsigned lane : EachLane{lanes}) {
     const std::uint64_t first = offset + distances[lane];
-    list.bitmap[first / 64] |= ones << first % 64;
+    bitmap[first / 64] |= ones << first % 64;
   }
+}
+
+void Footprint::Bitmap::take(std::uint64_t unit, std::vector<Extent>& extents) {
+  if (bits_ == 0) return;
+  take_runs(words_.data(), {0, std::exchange(bits_, 0)},
+            [&](Extent run) { extents.push_back({run.begin * unit, run.end * unit}); });
+}
+
+void Footprint::List::mark(Extent extent, std::uint64_t region_bytes) {
+  if ((extent.begin | extent.end) % sector_bytes != 0)
+    return set_bits(bytes.words(region_bytes), extent);
+  set_bits(sectors.words(region_bytes / sector_bytes),
+           {extent.begin / sector_bytes, extent.end / sector_bytes});
 }
 
 void Footprint::List::finish(std::uint64_t region_bytes) {
   if (!std::exchange(has_bits, false)) return merge();
-  const std::span words = std::span(bitmap).first(words_for(region_bytes));
-  for (const Extent extent : extents) set_bits(words, extent);
+  for (const Extent extent : extents) mark(extent, region_bytes);
   extents.clear();
-  take_runs(words, extents);
-}
-
-void Footprint::List::use_bitmap(std::uint64_t region_bytes) {
-  if (!std::exchange(has_bits, true) && bitmap.size() < words_for(region_bytes))
-    bitmap.resize(words_for(region_bytes));
+  bytes.take(1, extents);
+  sectors.take(sector_bytes, extents);
+  merge();
 }
 
 void Footprint::List::append(Extent extent, std::uint64_t region_bytes) {
-  if (has_bits && !extents.empty()) return set_bits(bitmap, std::exchange(extents.back(), extent));
+  if (has_bits && !extents.empty()) return mark(extent, region_bytes);
   extents.push_back(extent);
-  // From here on, sorting them would take longer than scanning the bitmap.
-  if (region_bytes <= largest_bitmapped && extents.size() > 16 + region_bytes / 8192)
-    use_bitmap(region_bytes);
+  // From here on, sorting them would take longer than scanning the bitmaps.
+  has_bits |= region_bytes <= largest_bitmapped && extents.size() > 16 + region_bytes / 8192;
   if (extents.size() > 2 * merged + 4096) merge();
 }
 
 void Footprint::List::merge() {
   if (extents.size() < 2) return;
-  std::ranges::sort(extents, {}, &Extent::begin);
+  if (!std::ranges::is_sorted(extents, {}, &Extent::begin))
+    std::ranges::sort(extents, {}, &Extent::begin);
   std::size_t last = 0;
   for (const Extent extent : extents) {
     if (extent.begin <= extents[last].end) {

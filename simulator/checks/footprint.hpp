@@ -27,7 +27,7 @@ class Footprint {
     if (!list.extents.empty()) {
       Extent& last = list.extents.back();
       if (offset <= last.end && offset + bytes >= last.begin) {
-        last = {std::min(last.begin, offset), std::max(last.end, offset + bytes)};
+        last = last.joined({offset, offset + bytes});
         return;
       }
     }
@@ -46,17 +46,33 @@ class Footprint {
  private:
   static constexpr std::size_t ways = 4;
 
+  class Bitmap {
+   public:
+    /// With room for `bits`, which stays the same until `take`.
+    std::uint64_t* words(std::uint64_t bits) {
+      if (bits_ == 0) words_.resize(std::max(words_.size(), bitmap_words(bits_ = bits)));
+      return words_.data();
+    }
+    /// Moves its runs, with `unit` bytes for a bit, to the end of `extents`.
+    void take(std::uint64_t unit, std::vector<Extent>& extents);
+
+   private:
+    std::vector<std::uint64_t> words_;
+    std::uint64_t bits_ = 0;  ///< 0 while it is not in use.
+  };
+
   struct List {
     std::vector<Extent> extents;
     std::size_t merged = 0;  ///< How many of the first are sorted and disjoint.
-    /// A bit for each byte, which spares many accesses a sort.
-    std::vector<std::uint64_t> bitmap;
+    /// They spare many accesses a sort.
+    Bitmap bytes;
+    Bitmap sectors;
     bool has_bits = false;
 
     void append(Extent extent, std::uint64_t region_bytes);
-    void use_bitmap(std::uint64_t region_bytes);
+    void mark(Extent extent, std::uint64_t region_bytes);
     void merge();
-    /// Leaves `extents` sorted and disjoint, with the bitmap's runs among them.
+    /// Leaves `extents` sorted and disjoint, with the bitmaps' runs among them.
     void finish(std::uint64_t region_bytes);
   };
 

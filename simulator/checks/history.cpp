@@ -9,6 +9,15 @@ unsigned cells_of(const History& history) {
   return (history.bytes + (1U << history.shift) - 1) >> history.shift;
 }
 
+/// Gives each lane of each row `1 << shift` of the cells, which have room for a last whole warp.
+void spread_rows(const Record* rows, std::span<Record> cells, unsigned shift) {
+  for (unsigned first = 0; first < cells.size(); first += warp_size) {
+    // An old record from another use of this memory may have any lane.
+    const Record row = rows[first / warp_size >> shift] & -Record{warp_size};
+    *reinterpret_cast<Words*>(&cells[first]) = ((lane_numbers + first) >> shift) % warp_size + row;
+  }
+}
+
 }  // namespace
 
 History& HistoryPool::make_or_refine(Region& region, std::uint64_t offset, unsigned shift) {
@@ -25,12 +34,18 @@ History& HistoryPool::make_or_refine(Region& region, std::uint64_t offset, unsig
                      region.is_global() ? &region : nullptr};
   }
   History& history = *entry;
+  const bool had_rows = history.has_rows();
+  if (had_rows) shift = std::min(shift, history.shift - record_lane_bits);
   const unsigned finer = std::exchange(history.shift, shift) - shift;
   const unsigned cells = cells_of(history);
   for (Record*& plane : history.planes) {
     if (plane == nullptr) continue;
     const Record* coarse = std::exchange(plane, allocate(history));
-    for (unsigned cell = 0; cell < cells; ++cell) plane[cell] = coarse[cell >> finer];
+    if (had_rows) {
+      spread_rows(coarse, {plane, cells}, finer - record_lane_bits);
+    } else {
+      for (unsigned cell = 0; cell < cells; ++cell) plane[cell] = coarse[cell >> finer];
+    }
   }
   return history;
 }

@@ -22,6 +22,9 @@ constexpr unsigned lane_of(Record record) { return record % warp_size; }
 
 /// The records of one page. A cell is as wide as the narrowest access that the page has seen, so a
 /// kernel of 16-byte accesses pays for a quarter of the records.
+///
+/// A page that has only seen whole warps access aligned rows of one width has a cell for each row.
+/// It holds lane 0's record, and stands for the other lanes' too.
 struct History {
   enum Plane : std::uint8_t {
     stored,      ///< The last plain store.
@@ -42,6 +45,7 @@ struct History {
       nullptr;  ///< Its region, if that is global and the page is not in the undo log.
   const std::byte* original = nullptr;  ///< Its bytes before the launch, if they were saved.
 
+  [[nodiscard]] bool has_rows() const { return shift > widest_shift; }
   [[nodiscard]] unsigned cell(std::uint64_t offset) const {
     return (offset % (1U << Region::page_shift)) >> shift;
   }
@@ -91,6 +95,12 @@ class HistoryPool {
     History* known = region.histories[offset >> Region::page_shift];
     return known != nullptr && known->shift <= shift ? *known
                                                      : make_or_refine(region, offset, shift);
+  }
+  /// The same with a cell for each row of `1 << row_shift` bytes, or null if it has other cells.
+  [[gnu::always_inline]] History* rows(Region& region, std::uint64_t offset, unsigned row_shift) {
+    History* known = region.histories[offset >> Region::page_shift];
+    if (known == nullptr) return &make_or_refine(region, offset, row_shift);
+    return known->shift == row_shift ? known : nullptr;
   }
   /// Before the access changes the page.
   Record* plane(History& history, History::Plane plane) {

@@ -83,6 +83,11 @@ class WholeWarpRaceCheck {
   }
 
   [[gnu::always_inline]] bool check_consecutive() {
+    if (span_.lanes == all_lanes && (span_.offset & (span_.length - 1)) == 0 &&
+        region_.is_global()) {
+      History* rows = races_.pool.rows(region_, span_.offset, shift_ + record_lane_bits);
+      if (rows != nullptr) return check_row(*rows, rows->cell(span_.offset));
+    }
     constexpr std::uint64_t page_bytes = std::uint64_t{1} << Region::page_shift;
     const unsigned head =
         std::min<std::uint64_t>(span_.length, page_bytes - span_.offset % page_bytes);
@@ -94,6 +99,16 @@ class WholeWarpRaceCheck {
         return false;
       }
     }
+    return true;
+  }
+
+  /// What holds for lane 0 holds for each.
+  [[gnu::always_inline]] bool check_row(History& history, unsigned cell) {
+    Record* kept = races_.pool.plane(history, is_load(kind) ? History::read : written_plane);
+    if (!is_clear(history, cell, 0)) return false;
+    if (is_load(kind) && !is_ordered(kept[cell], 0))
+      kept = races_.pool.plane(history, History::other_read);
+    kept[cell] = event_;
     return true;
   }
 

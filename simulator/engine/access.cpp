@@ -56,6 +56,10 @@ std::span<const std::uint64_t> pointers_behind(const Warp& warp, const Op& op) {
   return warp.grid->pointers_behind(op);
 }
 
+void leave_to_one_thread(const Warp& warp) {
+  warp.checks->findings.stop(warp.grid->unsupported("the order of the launch's blocks matters"));
+}
+
 std::uint64_t Value::bits(unsigned offset, unsigned bytes) const {
   std::uint64_t result = 0;
   copy_small(&result, &data[offset], std::min(bytes, 8U));
@@ -120,6 +124,7 @@ Transaction::Location Transaction::locate(unsigned lane, std::uint64_t address) 
   }
   grid_.touch(region);
   if (!is_load(access_.kind)) region.prepare_to_store();
+  if (access_.kind != AccessKind::store) region.settle_masks();
   return location;
 }
 
@@ -215,7 +220,7 @@ void Transaction::write(const Location& location, const Value& value) {
   copy_small(region.data + location.offset, &value.data[location.skipped], bytes);
   region.mark_stored(location.offset, bytes);
   if (!region.known_defined.covers(location.offset, bytes)) {
-    copy_small(region.defined + location.offset, ones.data(), bytes);
+    copy_small(region.masks_to_write(location.offset), ones.data(), bytes);
   }
   if (!value.is_defined) write_undefined(location, value);
   if (is_strong(access_.kind) && region.can_race()) checks_.strong_write(event_of(location));
@@ -264,6 +269,7 @@ Value Transaction::begin_update(const Location& location) { return load(location
 
 void Transaction::end_update(const Location& location, const Value& value) {
   if (location.region == nullptr) return;
+  if (grid_.reductions != nullptr && location.region->is_global()) leave_to_one_thread(warp_);
   Value old;
   copy_small(&old.data[location.skipped], location.region->data + location.offset, location.bytes);
   if (old.data != value.data) ++grid_.progress;

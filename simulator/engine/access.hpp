@@ -33,6 +33,9 @@ Pointee resolve_compact(const Warp& warp, std::uint32_t address);
 /// The arguments that the address of `op` may be derived from, if that is known.
 std::span<const std::uint64_t> pointers_behind(const Warp& warp, const Op& op);
 
+/// Ends a thread's share of a launch, which has done what a `ReductionLog` cannot hold.
+void leave_to_one_thread(const Warp& warp);
+
 /// Bytes on their way between memory and registers.
 struct Value {
   static constexpr unsigned most_bytes = 32;

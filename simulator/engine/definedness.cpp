@@ -14,17 +14,21 @@ Undefined Definedness::get_undefined(Slot slot, unsigned lane) const {
   return {stored.bits & bits_of(slot.type), stored.origin};
 }
 
-void Definedness::set(Slot slot, unsigned lane, Undefined undefined) {
-  if (slot.lane_bytes == 4) undefined.bits &= UINT32_MAX;
-  if (!undefined) return define(slot, lane_bit(lane));
+Undefined* Definedness::spoil(Slot slot, LaneMask lanes) {
   const std::size_t unit = slot.offset / Code::unit_bytes;
   if (unit >= lanes_.size()) {
     lanes_.resize(unit + 1);
     details_.resize((unit + 1) * warp_size);
   }
   if (lanes_[unit] == 0) ++tainted_;
-  lanes_[unit] |= lane_bit(lane);
-  details_[unit * warp_size + lane] = undefined;
+  lanes_[unit] |= lanes;
+  return &details_[unit * warp_size];
+}
+
+void Definedness::set(Slot slot, unsigned lane, Undefined undefined) {
+  if (slot.lane_bytes == 4) undefined.bits &= UINT32_MAX;
+  if (!undefined) return define(slot, lane_bit(lane));
+  spoil(slot, lane_bit(lane))[lane] = undefined;
 }
 
 void Definedness::set(Slot slot, LaneMask lanes, const Undefined* by_lane) {
@@ -35,10 +39,7 @@ void Definedness::set(Slot slot, LaneMask lanes, const Undefined* by_lane) {
   spoiled &= lanes;
   define(slot, lanes & ~spoiled);
   if (spoiled == 0) return;
-  set(slot, first_lane(spoiled), by_lane[first_lane(spoiled)]);
-  const std::size_t unit = slot.offset / Code::unit_bytes;
-  lanes_[unit] |= spoiled;
-  Undefined* details = &details_[unit * warp_size];
+  Undefined* details = spoil(slot, spoiled);
   for (const unsigned lane : EachLane{spoiled})
     details[lane] = {by_lane[lane].bits & kept, by_lane[lane].origin};
 }

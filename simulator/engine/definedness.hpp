@@ -78,6 +78,8 @@ class Definedness {
 
  private:
   [[nodiscard]] Undefined get_undefined(Slot slot, unsigned lane) const;
+  /// Counts `lanes` as undefined. The caller sets their details, which it returns by lane.
+  Undefined* spoil(Slot slot, LaneMask lanes);
   void clear_all();
 
   unsigned tainted_ = 0;  ///< How many of `lanes_` are not empty, plus the detours.

@@ -123,8 +123,9 @@ Block& Executor::start_block() {
   if (block.launch != grid.serial()) set_up(block);
 
   place(block);
+  prefetcher.begin_block();
   fill_block_bank(block.bank.data(), block.index,
-                  grid.linear_index(block.linear_index) % std::max(grid.launch().sm_count, 1U));
+                  flatten(block.index, grid.launch().grid) % std::max(grid.launch().sm_count, 1U));
   block.copy_arrivals.clear();
   block.live = block.ready = lanes_below(block.warp_count);
   checks.begin_block(block.checked, block.linear_index, block.warp_count);
@@ -172,7 +173,7 @@ void Executor::set_up(Block& block) {
     warp.counters = counters_.data();
     warp.counter_mask = counters_.size() - 1;
     warp.index = i;
-    warp.counts_entries = &grid.space == &grid.program.space;
+    warp.counts_entries = !grid.is_share();
     warp.grid = &grid;
     warp.executor = this;
     warp.checks = &checks;

@@ -11,6 +11,7 @@
 #include "simulator/engine/choices.hpp"
 #include "simulator/engine/grid.hpp"
 #include "simulator/engine/hang.hpp"
+#include "simulator/engine/prefetcher.hpp"
 #include "simulator/engine/store_buffer.hpp"
 #include "simulator/engine/warp.hpp"
 
@@ -37,6 +38,8 @@ class Executor {
   }
   /// Ends the launch if they are more than the case may take.
   void check_limit();
+  /// The same for ops that have undefined operands, before each.
+  void count_undefined_step();
   /// A clock that speeds up the more it is read, so that waiting for it takes few steps.
   std::uint64_t read_clock();
 
@@ -53,6 +56,7 @@ class Executor {
   HangCheck hang_check;
   Choices choices;
   StoreBuffer store_buffer;
+  Prefetcher prefetcher;
   std::function<void(const Comparison&)> on_comparison;
   /// For working out which of an op's results are undefined.
   struct {
@@ -85,6 +89,7 @@ class Executor {
   bool run_turn(Warp& warp);
   void sweep();
   void check_size();
+  [[noreturn]] void exceed_limit(const char* message);
 
   bool traces_specials_ = false;
   std::span<std::uint8_t> counters_;

@@ -12,11 +12,16 @@ namespace wf::sim {
 namespace {
 
 constexpr std::uint64_t workspace_bytes = 64;
+/// Settling the masks of a larger region could take longer than a launch that hardly touches it.
+constexpr std::uint64_t largest_deferring = std::uint64_t{256} << 20;
 
 }  // namespace
 
-Grid::Grid(Program& program, AddressSpace& space)
-    : program(program), space(space), thread_banks_(warp_size * thread_bank_bytes) {}
+Grid::Grid(Program& program, AddressSpace& space, ReductionLog* reductions)
+    : program(program),
+      space(space),
+      reductions(reductions),
+      thread_banks_(warp_size * thread_bank_bytes) {}
 
 Fault Grid::unsupported(std::string message) const {
   const KernelInfo& info = kernel().info();
@@ -46,6 +51,10 @@ void Grid::begin(const Launch& launch) {
 }
 
 void Grid::end() {
+  // A share's copies are only cleared.
+  for (Region* region : touched_) {
+    if (!is_share()) region->settle_masks();
+  }
   touched_.clear();
   for (Region* region : freed_) space.free(*region);
   freed_.clear();
@@ -53,6 +62,7 @@ void Grid::end() {
 
 void Grid::rewind() {
   output.resize(earlier_output_);
+  if (is_share()) reductions->clear();
   for (Region* region : freed_) region->is_freed = false;
   freed_.clear();
 }
@@ -140,6 +150,7 @@ ThreadName Grid::thread(Actor actor, unsigned lane) const {
 void Grid::touch_first(Region& region) {
   region.launch = serial_;
   region.launch_index = touched_.size();
+  region.defers_masks = region.size <= largest_deferring && !region.is_giant;
   touched_.push_back(&region);
 }
 

@@ -9,6 +9,7 @@
 
 #include "simulator/checks/events.hpp"
 #include "simulator/engine/module.hpp"
+#include "simulator/engine/reduction_log.hpp"
 
 namespace wf::sim {
 
@@ -37,9 +38,9 @@ void copy_arguments(Program& program, const Launch& launch);
 /// Lasts as long as the machine, so that a launch allocates nothing.
 class Grid {
  public:
-  explicit Grid(Program& program) : Grid(program, program.space) {}
-  /// `space` stands for the program's.
-  Grid(Program& program, AddressSpace& space);
+  explicit Grid(Program& program) : Grid(program, program.space, nullptr) {}
+  /// For a share, whose `space` stands for the program's.
+  Grid(Program& program, AddressSpace& space, ReductionLog* reductions);
 
   /// Throws std::bad_alloc. `end` must follow in any case.
   void begin(const Launch& launch);
@@ -47,6 +48,8 @@ class Grid {
   /// Takes back what device code has printed and freed, so that the launch can run again.
   void rewind();
 
+  /// Whether it runs one thread's share of each launch: see team.hpp.
+  [[nodiscard]] bool is_share() const { return reductions != nullptr; }
   [[nodiscard]] const Launch& launch() const { return launch_; }
   [[nodiscard]] Kernel& kernel() const { return *launch_.kernel; }
   /// No two launches have the same.
@@ -87,6 +90,7 @@ class Grid {
 
   Program& program;
   AddressSpace& space;
+  ReductionLog* const reductions;  ///< Null unless `is_share`.
   CaseState current_case;
   /// Grows with every store, atomic that changes memory, and warp that exits.
   std::uint64_t progress = 0;

@@ -62,6 +62,10 @@ struct Launch {
   std::string_view overlapped_kernel;
 };
 
+inline unsigned cluster_size(const Launch& launch) {
+  return launch.cluster[0] * launch.cluster[1] * launch.cluster[2];
+}
+
 /// Replaces one instruction of one function, which is `ptx::Body::instructions[instruction]`.
 struct Patch {
   const Module* module = nullptr;

@@ -22,10 +22,6 @@ std::uint64_t room_for_blocks(const Grid& grid) {
                                    : std::max(grid.launch().resident_blocks, 1U);
 }
 
-unsigned cluster_size(const Launch& launch) {
-  return launch.cluster[0] * launch.cluster[1] * launch.cluster[2];
-}
-
 /// The index of a block, if they are counted cluster by cluster.
 ptx::Extents index_by_clusters(const Launch& launch, std::uint64_t number) {
   const auto [x, y, z] = launch.cluster;
@@ -53,7 +49,7 @@ std::uint64_t next_in_window(std::vector<std::uint32_t>& window, const Grid& gri
 
 void Executor::run_blocks() {
   batch_start_ = grid.current_case.steps;
-  if (grid.kernel().uses_clusters() && !grid.launch().sample.empty()) {
+  if (grid.kernel().uses_clusters() && !grid.launch().sample.empty() && !grid.is_share()) {
     checks.findings.stop(grid.unsupported("a launch of clusters cannot be sampled"));
   } else if (grid.kernel().uses_clusters()) {
     run_clusters(room_for_blocks(grid));
@@ -141,9 +137,10 @@ void Executor::place(Block& block) {
   if (grid.kernel().uses_clusters()) {
     const unsigned size = cluster_size(grid.launch());
     const std::uint64_t cluster = next_in_window(window_, grid, choices, started_blocks_, size);
-    const auto [x, y, z] = block.index =
-        index_by_clusters(grid.launch(), cluster * size + started_blocks_ % size);
-    block.linear_index = (z * grid.launch().grid[1] + y) * grid.launch().grid[0] + x;
+    const std::uint64_t number = cluster * size + started_blocks_ % size;
+    // A share counts its blocks cluster by cluster.
+    block.index = index_by_clusters(grid.launch(), grid.linear_index(number));
+    block.linear_index = grid.is_share() ? number : flatten(block.index, grid.launch().grid);
     if (++started_blocks_ % size == 0) window_.pop_back();
     return;
   }
@@ -164,11 +161,21 @@ void Executor::place(Block& block) {
 void Executor::check_limit() {
   // A kernel that strides through a giant gets there long before it runs out of steps.
   constexpr std::size_t most_giant_bytes = std::size_t{256} << 20;
-  const bool is_too_long = steps() > grid.current_case.max_steps;
-  if (!is_too_long && resident_repeated_bytes() <= most_giant_bytes) return;
+  if (steps() > grid.current_case.max_steps) exceed_limit("the case takes too many instructions");
+  if (std::ranges::any_of(grid.touched(), &Region::is_giant) &&
+      resident_repeated_bytes() > most_giant_bytes) {
+    exceed_limit("the case touches too much of a giant");
+  }
+}
+
+void Executor::count_undefined_step() {
+  if (++grid.current_case.undefined_steps > grid.current_case.max_undefined_steps)
+    exceed_limit("the case takes too many instructions on undefined values");
+}
+
+void Executor::exceed_limit(const char* message) {
   grid.current_case.is_over_limit = true;
-  checks.findings.stop(grid.unsupported(is_too_long ? "the case takes too many instructions"
-                                                    : "the case touches too much of a giant"));
+  checks.findings.stop(grid.unsupported(message));
 }
 
 /// Gives up on millions of blocks that would take minutes, if they are like the last ones.

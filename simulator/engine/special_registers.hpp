@@ -21,6 +21,9 @@ inline constexpr std::size_t block_bank_bytes = block_bank.size() * Code::unit_b
 
 /// The three-dimensional index of the `linear`th of `extents`.
 ptx::Extents unflatten(std::uint64_t linear, const ptx::Extents& extents);
+inline std::uint64_t flatten(const ptx::Extents& index, const ptx::Extents& extents) {
+  return (std::uint64_t{index[2]} * extents[1] + index[1]) * extents[0] + index[0];
+}
 
 void fill_thread_bank(std::byte* bank, unsigned warp, const ptx::Extents& block_extents);
 void fill_block_bank(std::byte* bank, const ptx::Extents& block_index, std::uint32_t sm);

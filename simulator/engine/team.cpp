@@ -1,8 +1,10 @@
 #include "simulator/engine/team.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <barrier>
+#include <ranges>
 #include <thread>
-#include <tuple>
 #include <utility>
 
 namespace wf::sim {
@@ -23,12 +25,14 @@ std::uint64_t warps_of(const Launch& launch) {
 }
 
 /// Whether the instruction may wait for another block, or is one of an order that all blocks share.
+/// An atomic says so when it runs.
 bool meets_other_blocks(const Module& module, const ptx::Instruction& instruction) {
   const auto has = [&](std::string_view part) {
     return instruction.mnemonic.find(part) != std::string_view::npos;
   };
-  const bool is_strong = instruction.opcode == "atom" || instruction.opcode == "red" ||
-                         has(".volatile") || has(".relaxed") || has(".acquire") || has(".cv");
+  const bool is_strong =
+      (instruction.opcode == "ld" || instruction.opcode == "st") &&
+      (has(".volatile") || has(".relaxed") || has(".acquire") || has(".release") || has(".cv"));
   const auto is_shared_state = [&](const ptx::Operand& operand) {
     if (operand.kind == ptx::Operand::Kind::special)
       return operand.name.starts_with("%clock") || operand.name.starts_with("%globaltimer");
@@ -36,81 +40,93 @@ bool meets_other_blocks(const Module& module, const ptx::Instruction& instructio
     const std::string_view name = module.syntax().functions[operand.index].name;
     return name == "vprintf" || name == "malloc" || name == "free";
   };
-  return (is_strong && !has(".shared")) ||
+  return (is_strong && !has(".shared")) || has("clusterlaunchcontrol") ||
          std::ranges::any_of(instruction.operands, is_shared_state);
+}
+
+/// Those of a footprint that were touched in one way. They are sorted and disjoint.
+std::span<const Touched> ranges_of(std::span<const Touched> footprint, How how) {
+  return std::ranges::equal_range(footprint, how, {}, &Touched::how);
+}
+
+bool overlap(std::span<const Touched> some, std::span<const Touched> others) {
+  auto other = others.begin();
+  for (const Touched& range : some) {
+    while (other != others.end() && other->address + other->bytes <= range.address) ++other;
+    if (other != others.end() && other->address < range.address + range.bytes) return true;
+  }
+  return false;
+}
+
+/// Adds one footprint to another.
+void merge(std::vector<Touched>& ranges, std::span<const Touched> more) {
+  std::vector<Touched> all;
+  const auto order = [](const Touched& each) { return std::pair(each.how, each.address); };
+  std::ranges::merge(ranges, more, std::back_inserter(all), {}, order, order);
+  ranges.clear();
+  for (const Touched& range : all) {
+    if (ranges.empty() || ranges.back().how != range.how ||
+        ranges.back().address + ranges.back().bytes < range.address) {
+      ranges.push_back(range);
+    }
+    Touched& last = ranges.back();
+    last.bytes = std::max(last.bytes, range.address + range.bytes - last.address);
+  }
 }
 
 }  // namespace
 
 struct Team::Member {
-  explicit Member(Program& program) : grid(program, space) {}
+  explicit Member(Program& program) : grid(program, space, &reductions) {}
 
   void run(Launch launch) {
     launch.sample = blocks;
     launch.wants_footprint = true;
     findings.clear();
+    reductions.clear();
     executor.checks.begin_case();
+    const std::uint64_t sweeps = executor.sweeps();
     const bool has_ended_early = executor.run(launch).has_value();
     findings.deliver();
     const auto is_overflow = [](std::string_view note) {
       return note.starts_with(race_check_overflow);
     };
     const auto has_undefined = [](const Region* region) { return region->origins.size() != 0; };
-    is_clean = !has_ended_early && !findings.fault() && !space.has_refused() &&
+    // Blocks that took turns would have done so with other neighbours.
+    const bool keeps_order = reductions.empty() || executor.sweeps() == sweeps;
+    is_clean = !has_ended_early && !findings.fault() && !space.has_refused() && keeps_order &&
                std::ranges::all_of(findings.notes(), is_overflow) &&
                std::ranges::none_of(space.borrowed(), has_undefined);
   }
 
+  [[nodiscard]] std::span<const Touched> touched(How how) const {
+    return ranges_of(executor.checks.footprint(), how);
+  }
+
+  /// Whether what it has changed could have mattered to `other`, which may be this one.
+  [[nodiscard]] bool meets(const Member& other) const {
+    return std::ranges::any_of(std::array{How::read, How::written}, [&](How how) {
+      return overlap(touched(How::atomic), other.touched(how)) ||
+             (&other != this && overlap(touched(How::written), other.touched(how)));
+    });
+  }
+
+  void copy_stores_to(const AddressSpace& target) const {
+    for (const Touched& range : touched(How::written)) {
+      const Region& from = *space.find(range.address);
+      const std::uint64_t offset = range.address - from.address;
+      std::memcpy(target.find(range.address)->data + offset, from.data + offset, range.bytes);
+    }
+  }
+
   AddressSpace space;
+  ReductionLog reductions;
   Findings findings;
   Grid grid;
   Executor executor{grid, findings};
   std::vector<std::uint64_t> blocks;
   bool is_clean = false;
 };
-
-namespace {
-
-/// Whether any member has written a byte that another has touched.
-template <typename Members>
-bool have_met(const Members& members) {
-  std::vector<std::pair<Touched, std::size_t>> ranges;
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    for (const Touched& range : members[i]->executor.checks.footprint())
-      ranges.emplace_back(range, i);
-  }
-  std::ranges::sort(ranges, {}, [](const auto& each) { return each.first.address; });
-  std::vector<std::uint64_t> touched_up_to(members.size());
-  std::vector<std::uint64_t> written_up_to(members.size());
-  for (const auto& [range, member] : ranges) {
-    if (range.how != How::read && range.how != How::written) return true;
-    const auto& others = range.how == How::written ? touched_up_to : written_up_to;
-    for (std::size_t other = 0; other < members.size(); ++other) {
-      if (other != member && others[other] > range.address) return true;
-    }
-    const std::uint64_t end = range.address + range.bytes;
-    touched_up_to[member] = std::max(touched_up_to[member], end);
-    if (range.how == How::written) written_up_to[member] = std::max(written_up_to[member], end);
-  }
-  return false;
-}
-
-void merge(std::vector<Touched>& ranges) {
-  std::ranges::sort(ranges, {},
-                    [](const Touched& each) { return std::pair(each.how, each.address); });
-  std::vector<Touched> merged;
-  for (const Touched& range : ranges) {
-    if (merged.empty() || merged.back().how != range.how ||
-        merged.back().address + merged.back().bytes < range.address) {
-      merged.push_back(range);
-    }
-    Touched& last = merged.back();
-    last.bytes = std::max(last.bytes, range.address + range.bytes - last.address);
-  }
-  ranges = std::move(merged);
-}
-
-}  // namespace
 
 Team::Team(Grid& grid, Findings& findings) : grid_(grid), findings_(findings) {}
 
@@ -128,7 +144,6 @@ Team::Experience& Team::experience_of(Kernel& kernel) {
   const auto [entry, is_new] = experience_.try_emplace(&kernel);
   Experience& experience = entry->second;
   if (!is_new) return experience;
-  experience.needs_one_thread = kernel.has_compact_shared() || kernel.uses_clusters();
   for (const FunctionSource* function : kernel.functions()) {
     experience.steps_of_warp += function->body.instructions.size();
     for (const ptx::Instruction& instruction : function->body.instructions) {
@@ -144,10 +159,10 @@ void Team::learn(const Launch& launch, std::uint64_t steps) {
 
 bool Team::suits(const Launch& launch) {
   const CaseState& current = grid_.current_case;
-  if (settings_.threads < 2 || blocks_of(launch) < 2 || blocks_of(launch) > most_blocks ||
-      launch.cooperative || !launch.sample.empty() || !launch.overlapped.empty() ||
-      current.schedule.block_order || current.schedule.interleave || current.is_limited() ||
-      grid_.program.patch()) {
+  if (settings_.threads < 2 || blocks_of(launch) == cluster_size(launch) ||
+      blocks_of(launch) > most_blocks || launch.cooperative || !launch.sample.empty() ||
+      !launch.overlapped.empty() || current.schedule.block_order || current.schedule.interleave ||
+      current.is_limited() || grid_.program.patch()) {
     return false;
   }
   const Experience& experience = experience_of(*launch.kernel);
@@ -166,9 +181,10 @@ bool Team::run(const Launch& launch) {
   }
 
   const std::uint64_t blocks = blocks_of(launch);
-  const std::size_t count = std::min<std::uint64_t>(settings_.threads, blocks);
+  const std::uint64_t clusters = blocks / cluster_size(launch);
+  const std::size_t count = std::min<std::uint64_t>(settings_.threads, clusters);
   while (members_.size() < count) members_.push_back(std::make_unique<Member>(grid_.program));
-  const std::span members = std::span(members_).first(count);
+  const Members members = std::span(members_).first(count);
   for (const auto& member : members) {
     member->space.borrow_from(grid_.space);
     member->findings.configure(settings_);
@@ -176,27 +192,42 @@ bool Team::run(const Launch& launch) {
     member->blocks.clear();
   }
   // Neighbours mostly touch neighbouring bytes, and cost about the same.
-  const std::uint64_t run_of_blocks = std::max<std::uint64_t>(blocks / (4 * count), 1);
-  for (std::uint64_t block = 0; block < blocks; ++block) {
-    members[block / run_of_blocks % count]->blocks.push_back(block);
-  }
-  {
-    std::vector<std::jthread> threads;
-    for (const auto& member : members.subspan(1))
-      threads.emplace_back([&] { member->run(launch); });
-    members.front()->run(launch);
+  const std::uint64_t run_of_blocks =
+      std::max<std::uint64_t>(clusters / (4 * count), 1) * cluster_size(launch);
+  for (std::uint64_t run = 0; run * run_of_blocks < blocks; ++run) {
+    const auto share =
+        std::views::iota(run * run_of_blocks, std::min(blocks, (run + 1) * run_of_blocks));
+    std::ranges::copy(share, std::back_inserter(members[run % count]->blocks));
   }
 
-  const bool holds =
-      std::ranges::all_of(members, [](const auto& each) { return each->is_clean; }) &&
-      !have_met(members);
-  if (holds) commit(members);
-  for (const auto& member : members) member->space.end_borrowing();
+  const bool holds = run_shares(members, launch);
   experience_of(*launch.kernel).needs_one_thread = !holds;
+  if (!holds) return false;
+  for (std::uint64_t run = 0; run * run_of_blocks < blocks; ++run)
+    members[run % count]->reductions.apply_below((run / count + 1) * run_of_blocks, grid_.space);
+  account_for(members);
+  return true;
+}
+
+bool Team::run_shares(Members members, const Launch& launch) noexcept {
+  std::barrier all(static_cast<std::ptrdiff_t>(members.size()));
+  std::atomic<bool> holds = true;
+  const auto work = [&](Member& member) {
+    member.run(launch);
+    all.arrive_and_wait();
+    const auto is_met = [&](const auto& other) { return member.meets(*other); };
+    if (!member.is_clean || std::ranges::any_of(members, is_met)) holds = false;
+    all.arrive_and_wait();
+    if (holds) member.copy_stores_to(grid_.space);
+    member.space.end_borrowing();
+  };
+  std::vector<std::jthread> threads;
+  for (const auto& member : members.subspan(1)) threads.emplace_back(work, std::ref(*member));
+  work(*members.front());
   return holds;
 }
 
-void Team::commit(std::span<const std::unique_ptr<Member>> members) {
+void Team::account_for(Members members) {
   CaseState& current = grid_.current_case;
   const CaseState before = current;
   ++current.launches;
@@ -205,14 +236,11 @@ void Team::commit(std::span<const std::unique_ptr<Member>> members) {
     current.steps += member->grid.current_case.steps - before.steps;
     current.slept += member->grid.current_case.slept - before.slept;
     for (const std::string& note : member->findings.notes()) findings_.note(note);
-    for (const Touched& range : member->executor.checks.footprint()) {
-      footprint_.push_back(range);
-      if (range.how != How::written) continue;
-      const std::byte* stored = Memory(member->space).host_bytes(range.address, range.bytes);
-      Memory(grid_.space).write(range.address, stored, range.bytes);
-    }
+    merge(footprint_, member->executor.checks.footprint());
   }
-  merge(footprint_);
+  for (const Touched& range : footprint_) {
+    if (range.how != How::read) Memory(grid_.space).define(range.address, range.bytes);
+  }
 }
 
 }  // namespace wf::sim

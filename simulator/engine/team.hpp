@@ -3,7 +3,8 @@
 // Each thread runs its share as a launch of its own, with its own checks, and stores into its own
 // copies of memory. If no thread has found anything, and none has written a byte that another has
 // touched, then no order of the blocks could have given anything else, and the stores are copied
-// back. Otherwise nothing has changed, and the launch is left to one thread.
+// back, and the `ReductionLog`s applied. Otherwise nothing has changed, and the launch is left to
+// one thread.
 #pragma once
 
 #include <cstdint>
@@ -33,6 +34,7 @@ class Team {
 
  private:
   struct Member;
+  using Members = std::span<const std::unique_ptr<Member>>;
   struct Experience {
     bool needs_one_thread = false;
     std::uint64_t steps_of_warp = 0;
@@ -40,7 +42,9 @@ class Team {
 
   Experience& experience_of(Kernel& kernel);
   [[nodiscard]] bool suits(const Launch& launch);
-  void commit(std::span<const std::unique_ptr<Member>> members);
+  /// Returns whether their results hold. If so, their plain stores have been copied back.
+  bool run_shares(Members members, const Launch& launch) noexcept;
+  void account_for(Members members);
 
   Grid& grid_;
   Findings& findings_;

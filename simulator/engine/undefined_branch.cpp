@@ -196,6 +196,7 @@ class Speculation {
     const bool can_read = region != nullptr && !is_unsure && !access.is_signed &&
                           !is_strong(access.kind) &&
                           (region->kind != MemoryKind::local || !has_changed_locals_);
+    if (can_read) region->settle_masks();
     for (unsigned i = 0; i < load.dests; ++i) {
       const std::uint64_t offset = first + i * access.element_bytes;
       const bool is_known = can_read && region->is_defined(offset, access.element_bytes);

@@ -201,12 +201,7 @@ void run_value_op(Warp& warp, const Op& op, LaneMask lanes) {
     for (unsigned i = 0; i < op.dests; ++i) undefined.define(op.dest(i), lanes);
     return;
   }
-  if (CaseState& current = warp.grid->current_case;
-      ++current.undefined_steps > current.max_undefined_steps) {
-    current.is_over_limit = true;
-    warp.checks->findings.stop(
-        warp.grid->unsupported("the case takes too many instructions on undefined values"));
-  }
+  warp.executor->count_undefined_step();
   const Propagation propagation(warp, op, lanes, tainted);
   op.run(warp, op, lanes);
   propagation.apply();

@@ -84,6 +84,22 @@ template <WarpSpan::Shape shape>
          target.lane_stride == 0 && target.holds(span.length);
 }
 
+/// The same for a whole warp's consecutive `bytes`. As constants, they spare most loops.
+template <unsigned bytes>
+[[gnu::always_inline]] inline bool find_row(const Warp& warp, const Access& access, Bases base,
+                                            WarpSpan& span) {
+  Pointee target;
+  if (!(base.is_wide ? is_ramp<std::uint64_t>(base.words, bytes, warp_size)
+                     : is_ramp<std::uint32_t>(base.words, bytes, warp_size)) ||
+      !begin_span(warp, access, base, all_lanes, span, target)) {
+    return false;
+  }
+  span.shape = WarpSpan::Shape::consecutive;
+  span.bytes = bytes;
+  span.length = warp_size * bytes;
+  return target.lane_stride == 0 && target.holds(span.length);
+}
+
 /// Completes the span of lanes whose bases have the low halves `low`, and equal high halves.
 [[gnu::always_inline]] inline bool scatter_span(Words low, std::uint32_t first_low, Pointee& target,
                                                 WarpSpan& span) {

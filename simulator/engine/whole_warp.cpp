@@ -46,6 +46,7 @@ template <typename ChunkAt>
 [[gnu::always_inline]] inline void write_chunks(void* to, unsigned length, ChunkAt chunk_at) {
   auto* chunks = static_cast<Chunk*>(to);
   const unsigned whole = length / sizeof(Chunk);
+#pragma unroll 4
   for (unsigned i = 0; i < whole; ++i) {
     chunks[i] = chunk_at(i);
     asm("");  // Keeps the loop from becoming a call that a sanitizer intercepts.
@@ -85,6 +86,8 @@ template <typename ChunkAt>
 [[gnu::always_inline]] inline bool is_defined(const WarpSpan& span, Shape shape, Stage& stage) {
   const Region& region = *span.region;
   const bool is_known = region.known_defined.covers(span.offset, span.length);
+  // The slow path settles them.
+  if (!is_known && !region.deferred_sectors.empty()) return false;
   const std::uint8_t* masks = is_known ? nullptr : region.defined + span.offset;
   if (shape == Shape::scattered) return gather(span, region.data + span.offset, masks, stage);
   return is_known || are_full(masks, span.length);
@@ -116,6 +119,8 @@ template <AccessKind kind>
       return false;
     warp.grid->touch(*span.region);
     if (!is_load(kind)) span.region->prepare_to_store();
+    if (shape == Shape::consecutive)
+      warp.executor->prefetcher.follow(span.region->data + span.offset, span.length);
   }
   return warp.checks->access<kind>(warp.place(op), access, span, shape);
 }
@@ -222,6 +227,19 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const void* fetch(Warp& warp, const Op& o
   return fetch_any<AccessKind::load>(warp, op, access, bases, lanes, stage);
 }
 
+/// Like `fetch`, and quicker for a whole warp's consecutive `bytes`.
+template <unsigned bytes>
+WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const void* fetch_row(Warp& warp, const Op& op,
+                                                             LaneMask lanes, Stage& stage) {
+  const auto& access = op.state<Access>();
+  WarpSpan span;
+  if (lanes != all_lanes || access.kind != AccessKind::load || !is_routine(warp, op, lanes) ||
+      !find_row<bytes>(warp, access, Bases::in(warp, op.source(0)), span)) {
+    return fetch(warp, op, lanes, stage);
+  }
+  return fetch_span<Shape::consecutive>(warp, op, access, span, stage);
+}
+
 [[gnu::always_inline]] inline void scatter(const WarpSpan& span, const std::byte* values,
                                            std::byte* first, std::uint8_t* masks) {
   const auto* distances = reinterpret_cast<const std::uint32_t*>(&span.distances);
@@ -235,7 +253,8 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const void* fetch(Warp& warp, const Op& o
 }
 
 /// Whether every lane stores what is there already.
-[[gnu::noinline]] bool changes_nothing(const WarpSpan& span, Shape shape, const std::byte* values) {
+[[gnu::always_inline]] inline bool changes_nothing(const WarpSpan& span, Shape shape,
+                                                   const std::byte* values) {
   const std::byte* data = span.region->data + span.offset;
   if (shape == Shape::consecutive)
     return std::memcmp(data, values + first_lane(span.lanes) * span.bytes, span.length) == 0;
@@ -258,9 +277,11 @@ template <Shape shape, AccessKind kind = AccessKind::store>
   }
   if (!record<kind>(warp, op, access, span, shape)) return false;
   Region& region = *span.region;
-  const bool is_known = region.known_defined.covers(span.offset, span.length);
+  const bool is_known =
+      region.known_defined.covers(span.offset, span.length) ||
+      (shape == Shape::consecutive && region.defer_masks(span.offset, span.length));
   std::byte* data = region.data + span.offset;
-  std::uint8_t* masks = is_known ? nullptr : region.defined + span.offset;
+  std::uint8_t* masks = is_known ? nullptr : region.masks_to_write(span.offset);
   if constexpr (shape == Shape::consecutive) {
     const auto* chunks =
         reinterpret_cast<const Chunk*>(values + first_lane(span.lanes) * span.bytes);
@@ -324,12 +345,26 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit(Warp& warp, const Op& op, La
                                         values + twins * access.bytes(), twins);
 }
 
+/// As `fetch_row` is to `fetch`.
+template <unsigned bytes>
+WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit_row(Warp& warp, const Op& op, LaneMask lanes,
+                                                        const std::byte* values) {
+  const auto& access = op.state<Access>();
+  WarpSpan span;
+  if (lanes != all_lanes || access.kind != AccessKind::store || !is_routine(warp, op, lanes) ||
+      !find_row<bytes>(warp, access, Bases::in(warp, op.slots[0]), span)) {
+    return deposit(warp, op, lanes, values);
+  }
+  return deposit_span<Shape::consecutive>(warp, op, access, span, values);
+}
+
 template <typename Element, unsigned count>
 WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline void load(Registers& registers, const Op& op,
                                                              LaneMask lanes) {
   lanes &= op.state<Access>().only;
   Stage stage;
-  const auto* elements = static_cast<const Element*>(fetch(warp_of(registers), op, lanes, stage));
+  const auto* elements = static_cast<const Element*>(
+      fetch_row<count * sizeof(Element)>(warp_of(registers), op, lanes, stage));
   if (elements == nullptr) {
     leave_vector_code();
     return load_each_lane(registers, op, lanes);
@@ -355,7 +390,8 @@ WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline void store(Registers& registe
   for (unsigned lane = 0; lane < warp_size; ++lane) {
     for (unsigned i = 0; i < count; ++i) elements[lane * count + i] = words[i][lane];
   }
-  if (!deposit(warp_of(registers), op, lanes, reinterpret_cast<std::byte*>(elements))) {
+  if (!deposit_row<count * sizeof(Element)>(warp_of(registers), op, lanes,
+                                            reinterpret_cast<std::byte*>(elements))) {
     leave_vector_code();
     store_each_lane(registers, op, lanes);
   }

@@ -119,30 +119,64 @@ void update_each_lane(Warp& warp, const Op& op, LaneMask lanes, Combine combine)
   transaction.finish();
 }
 
+/// Updates memory for lanes whose results nobody reads. Returns whether that changed it.
 template <typename Word, Combine combine>
-void run_atomic(Registers& registers, const Op& op, LaneMask lanes) {
-  Warp& warp = warp_of(registers);
-  UpdateTargets targets;
-  if (!prepare_whole_warp_update(warp, op, lanes, targets)) {
-    return update_each_lane(warp, op, lanes, combine);
+bool reduce(std::byte* first, const LaneWord<Word>* values, const uint32_t* distances,
+            LaneMask lanes, bool is_global) {
+  Word changes = 0;
+  const auto updated = [&](Word old, unsigned lane) {
+    const auto result =
+        static_cast<Word>(combine({old, static_cast<Word>(values[lane]), 0, is_global}));
+    changes |= result ^ old;
+    return result;
+  };
+  if (distances != nullptr) {
+    for (const unsigned lane : EachLane{lanes}) {
+      Word& memory = *reinterpret_cast<Word*>(first + distances[lane]);
+      memory = updated(memory, lane);
+    }
+    return changes != 0;
   }
+  // Lanes that cannot meet make a loop that vectorizes.
+  Word results[warp_size];
+  for (unsigned lane = 0; lane < warp_size; ++lane)
+    results[lane] = updated(reinterpret_cast<const Word*>(first)[lane], lane);
+  std::memcpy(first, results, sizeof results);
+  return changes != 0;
+}
+
+template <typename Word, Combine combine>
+void run_reduction(Warp& warp, const Op& op, LaneMask lanes, const UpdateTargets& targets) {
+  const Region& region = *targets.region;
+  const auto* values = warp.words<Word>(op.source(1));
+  const uint32_t* distances = targets.is_consecutive ? nullptr : targets.distances.data();
+  if (!warp.grid->is_share() || !region.is_global()) {
+    if (reduce<Word, combine>(targets.first, values, distances, lanes, region.is_global()))
+      ++warp.grid->progress;
+    return;
+  }
+  const auto apply = [](std::byte* first, const void* kept, const uint32_t* apart, LaneMask which) {
+    reduce<Word, combine>(first, static_cast<const LaneWord<Word>*>(kept), apart, which, true);
+  };
+  const std::span words(reinterpret_cast<const uint32_t*>(values), warp_size * sizeof *values / 4);
+  const uint64_t address = region.address + (targets.first - region.data);
+  if (!warp.grid->reductions->add({apply, address, warp.actor().block, lanes}, words, distances))
+    leave_to_one_thread(warp);
+  ++warp.grid->progress;
+}
+
+/// Returns a digest of the old values.
+template <typename Word, Combine combine>
+uint64_t run_exchange(Warp& warp, const Op& op, LaneMask lanes, const UpdateTargets& targets) {
   const bool is_global = targets.region->is_global();
+  if (is_global && warp.grid->is_share()) leave_to_one_thread(warp);
   const auto* b = warp.words<Word>(op.source(1));
   const auto* c = warp.words<Word>(op.source(2));
   LaneWord<Word> unread[warp_size];
   auto* olds = op.dests != 0 ? warp.words<Word>(op.dest()) : unread;
   auto seen = reinterpret_cast<uint64_t>(targets.first);
   Word changes = 0;
-  // Lanes that cannot meet, and whose results nobody reads, make a loop that vectorizes.
-  const bool is_reduction = targets.is_consecutive && op.dests == 0;
-  for (unsigned lane = 0; is_reduction && lane < warp_size; ++lane) {
-    const Word old = reinterpret_cast<const Word*>(targets.first)[lane];
-    unread[lane] =
-        combine({old, static_cast<Word>(b[lane]), static_cast<Word>(c[lane]), is_global});
-    changes |= static_cast<Word>(unread[lane]) ^ old;
-  }
-  if (is_reduction) std::copy_n(unread, warp_size, reinterpret_cast<Word*>(targets.first));
-  for (const unsigned lane : EachLane{is_reduction ? 0 : lanes}) {
+  for (const unsigned lane : EachLane{lanes}) {
     Word& memory = *reinterpret_cast<Word*>(targets.first + targets.distances[lane]);
     const Word old = memory;
     memory = combine({old, static_cast<Word>(b[lane]), static_cast<Word>(c[lane]), is_global});
@@ -151,9 +185,24 @@ void run_atomic(Registers& registers, const Op& op, LaneMask lanes) {
     olds[lane] = old;
   }
   if (changes != 0) ++warp.grid->progress;
+  return seen;
+}
+
+template <typename Word, Combine combine>
+void run_atomic(Registers& registers, const Op& op, LaneMask lanes) {
+  Warp& warp = warp_of(registers);
+  UpdateTargets targets;
+  if (!prepare_whole_warp_update(warp, op, lanes, targets)) {
+    return update_each_lane(warp, op, lanes, combine);
+  }
+  uint64_t seen = 0;
+  if (op.dests == 0 && combine != compare_and_swap) {
+    run_reduction<Word, combine>(warp, op, lanes, targets);
+  } else {
+    seen = run_exchange<Word, combine>(warp, op, lanes, targets);
+  }
   finish_whole_warp_update(warp, op, lanes, targets);
-  if (op.dests == 0) return;
-  warp.executor->hang_check.count_poll(warp, seen, is_global);
+  if (op.dests != 0) warp.executor->hang_check.count_poll(warp, seen, targets.region->is_global());
 }
 
 struct Atomic {

@@ -19,6 +19,10 @@ struct Extent {
   [[nodiscard]] Extent within(Extent other) const {
     return {std::max(begin, other.begin), std::min(end, other.end)};
   }
+  /// From the lower start to the higher end.
+  [[nodiscard]] Extent joined(Extent other) const {
+    return {std::min(begin, other.begin), std::max(end, other.end)};
+  }
 };
 
 }  // namespace wf::sim

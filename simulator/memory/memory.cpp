@@ -44,7 +44,7 @@ void copy_definedness(Span to, Span from, std::uint64_t bytes) {
     const std::uint64_t i = backwards ? bytes - 1 - done : done;
     const std::uint8_t bits = from.region.undefined_bits(from.offset + i);
     if (bits == 0) {
-      to.region.defined[to.offset + i] = 0xff;
+      *to.region.masks_to_write(to.offset + i) = 0xff;
     } else if (const OriginId origin = from.region.origin(from.offset + i); origin != no_origin) {
       to.region.set_undefined(to.offset + i, bits, origin);
     } else {
@@ -241,7 +241,7 @@ void Memory::keep_only(const Allocation& allocation, std::span<const Extent> add
   const auto drop = [&](Extent gap) {
     gap = region.dirty.within(gap);
     if (gap.empty()) return;
-    release_pages(region.defined + gap.begin, gap.size());
+    release_pages(region.masks_to_write(gap.begin), gap.size());
     if (region.origins.size() != 0)
       release_pages(region.origins.data<OriginId>() + gap.begin, gap.size() * sizeof(OriginId));
   };
@@ -250,7 +250,7 @@ void Memory::keep_only(const Allocation& allocation, std::span<const Extent> add
     const Extent kept{begin - region.address, end - region.address};
     drop({std::exchange(done, kept.end), kept.begin});
     if (const Extent spelled_out = known.within(kept); !spelled_out.empty())
-      std::memset(region.defined + spelled_out.begin, 0xff, spelled_out.size());
+      std::memset(region.masks_to_write(spelled_out.begin), 0xff, spelled_out.size());
   }
   drop({done, region.size});
 }

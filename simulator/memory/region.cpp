@@ -14,7 +14,8 @@ std::uint64_t table_bytes(std::uint64_t capacity) {
 }  // namespace
 
 std::uint64_t Region::storage_for(std::uint64_t capacity) {
-  return 2 * slack + 2 * capacity + table_bytes(capacity);
+  return 2 * slack + 2 * capacity + table_bytes(capacity) +
+         bitmap_words(capacity / sector_bytes) * sizeof(std::uint64_t);
 }
 
 void Region::attach(Pages pages, std::uint64_t capacity) {
@@ -22,6 +23,7 @@ void Region::attach(Pages pages, std::uint64_t capacity) {
   data = storage.data() + slack;
   defined = reinterpret_cast<std::uint8_t*>(data + capacity);
   histories = reinterpret_cast<History**>(data + 2 * capacity);
+  deferred = reinterpret_cast<std::uint64_t*>(data + 2 * capacity + table_bytes(capacity));
 }
 
 void Region::reset(std::uint64_t bytes) {
@@ -34,40 +36,47 @@ void Region::reset(std::uint64_t bytes) {
 void Region::clear() {
   if (!dirty.empty()) {
     zero_pages(data + dirty.begin, dirty.size());
-    // An input that one copy has filled has never had masks.
-    const bool has_masks =
-        stored_bytes != dirty.size() || !known_defined.covers(dirty.begin, dirty.size());
-    if (has_masks) zero_pages(defined + dirty.begin, dirty.size());
+    if (has_masks) zero_pages(masks_to_write(dirty.begin), dirty.size());
   }
-  dirty = {UINT64_MAX, 0};
+  if (!deferred_sectors.empty()) take_runs(deferred, deferred_sectors, [](Extent) {});
+  dirty = deferred_sectors = {UINT64_MAX, 0};
   known_defined = {};
   stored_bytes = 0;
-  is_giant = false;
+  is_giant = has_masks = false;
   if (origins.size() != 0) origins = {};
 }
 
 void Region::define(std::uint64_t offset, std::uint64_t bytes) {
   mark_stored(offset, bytes);
-  const std::uint64_t end = offset + bytes;
+  know({offset, offset + bytes});
+}
+
+void Region::know(Extent offsets) {
   if (known_defined.empty()) {
-    known_defined = {offset, end};
-  } else if (offset <= known_defined.end && end >= known_defined.begin) {
-    known_defined = {std::min(offset, known_defined.begin), std::max(end, known_defined.end)};
-  } else if (bytes > known_defined.size()) {
-    std::memset(defined + known_defined.begin, 0xff, known_defined.size());
-    known_defined = {offset, end};
+    known_defined = offsets;
+  } else if (offsets.begin <= known_defined.end && offsets.end >= known_defined.begin) {
+    known_defined = known_defined.joined(offsets);
   } else {
-    std::memset(defined + offset, 0xff, bytes);
+    if (offsets.size() > known_defined.size()) std::swap(offsets, known_defined);
+    std::memset(masks_to_write(offsets.begin), 0xff, offsets.size());
   }
 }
 
+void Region::know_deferred() {
+  defers_masks = false;
+  take_runs(deferred, std::exchange(deferred_sectors, {UINT64_MAX, 0}), [&](Extent sectors) {
+    know({sectors.begin * sector_bytes, sectors.end * sector_bytes});
+  });
+}
+
 void Region::stop_knowing(std::uint64_t offset, std::uint64_t bytes) {
+  settle_masks();
   if (known_defined.within({offset, offset + bytes}).empty()) return;
   Extent kept = known_defined.within({0, offset});
   Extent spelled_out = known_defined.within({offset + bytes, size});
   if (kept.size() < spelled_out.size()) std::swap(kept, spelled_out);
   if (!spelled_out.empty() && !is_giant)
-    std::memset(defined + spelled_out.begin, 0xff, spelled_out.size());
+    std::memset(masks_to_write(spelled_out.begin), 0xff, spelled_out.size());
   known_defined = kept.empty() ? Extent{} : kept;
 }
 
@@ -76,7 +85,7 @@ void Region::forget(std::uint64_t offset, std::uint64_t bytes) {
   stop_knowing(offset, bytes);
   const Extent range = dirty.within({offset, offset + bytes});
   if (range.empty()) return;
-  zero_pages(defined + range.begin, range.size());
+  if (has_masks) zero_pages(masks_to_write(range.begin), range.size());
   if (origins.size() != 0) {
     zero_pages(origins.data<OriginId>() + range.begin, range.size() * sizeof(OriginId));
   }
@@ -101,7 +110,7 @@ bool Region::is_defined(std::uint64_t offset, std::uint64_t bytes) const {
 void Region::set_undefined(std::uint64_t offset, std::uint8_t bits, OriginId origin) {
   if (defined == nullptr) return;
   stop_knowing(offset, 1);
-  defined[offset] = ~bits;
+  *masks_to_write(offset) = ~bits;
   if (origins.size() == 0) origins = Pages(size * sizeof(OriginId));
   origins.data<OriginId>()[offset] = origin;
 }
@@ -110,7 +119,7 @@ void Region::set_undefined(Extent offsets, OriginId origin) {
   if (defined == nullptr) return;
   stop_knowing(offsets.begin, offsets.size());
   if (origins.size() == 0) origins = Pages(size * sizeof(OriginId));
-  std::fill_n(defined + offsets.begin, offsets.size(), 0);
+  std::fill_n(masks_to_write(offsets.begin), offsets.size(), 0);
   std::fill_n(origins.data<OriginId>() + offsets.begin, offsets.size(), origin);
 }
 
@@ -131,8 +140,8 @@ void Region::copy_borrowed() {
       reinterpret_cast<std::uint8_t*>(data + (reinterpret_cast<std::byte*>(histories) - data) / 2);
   if (!range.empty()) {
     std::memcpy(data + range.begin, lender->data + range.begin, range.size());
-    if (!known_defined.covers(range.begin, range.size()))
-      std::memcpy(defined + range.begin, lender->defined + range.begin, range.size());
+    if (lender->has_masks && !known_defined.covers(range.begin, range.size()))
+      std::memcpy(masks_to_write(range.begin), lender->defined + range.begin, range.size());
     dirty = range;
   }
   lender = nullptr;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "simulator/memory/bitmap.hpp"
 #include "simulator/memory/extent.hpp"
 #include "simulator/memory/memory.hpp"
 #include "simulator/memory/origins.hpp"
@@ -24,7 +25,7 @@ struct Region : Allocation {
 
   std::byte* data = nullptr;
   /// A mask of defined bits for each byte. Null where all always are.
-  std::uint8_t* defined = nullptr;
+  const std::uint8_t* defined = nullptr;
   /// Bytes that are defined whatever `defined` says. It spares inputs their masks.
   Extent known_defined;
   /// Holds every byte whose data or mask is not zero.
@@ -32,6 +33,13 @@ struct Region : Allocation {
   std::uint64_t stored_bytes = 0;
   /// Its pages repeat a pattern, and it would rather lose defined bytes than spell out their masks.
   bool is_giant = false;
+  bool has_masks = false;  ///< Some of `defined` may not be zero.
+
+  /// While this is set, a store of whole sectors only sets their bits in `deferred`. They mostly
+  /// add up to one range, which joins `known_defined`, so that an output never needs masks either.
+  bool defers_masks = false;
+  std::uint64_t* deferred = nullptr;
+  Extent deferred_sectors{UINT64_MAX, 0};  ///< Holds those that are set.
 
   std::uint64_t launch = 0;        ///< The last one that touched the region.
   std::uint32_t launch_index = 0;  ///< Among the regions that it touched.
@@ -63,10 +71,28 @@ struct Region : Allocation {
 
   /// `stored` bytes, somewhere in the `length` at `offset`, have been stored.
   void mark_stored(std::uint64_t offset, std::uint64_t length, std::uint64_t stored) {
-    dirty = {std::min(dirty.begin, offset), std::max(dirty.end, offset + length)};
+    dirty = dirty.joined({offset, offset + length});
     stored_bytes += stored;
   }
   void mark_stored(std::uint64_t offset, std::uint64_t bytes) { mark_stored(offset, bytes, bytes); }
+  [[nodiscard]] std::uint8_t* masks_to_write(std::uint64_t offset) {
+    has_masks = true;
+    return const_cast<std::uint8_t*>(defined) + offset;
+  }
+  /// Returns whether the stored range needs no masks.
+  [[gnu::always_inline]] bool defer_masks(std::uint64_t offset, std::uint64_t bytes) {
+    if (!defers_masks || (offset | bytes) % sector_bytes != 0) return false;
+    const Extent sectors{offset / sector_bytes, (offset + bytes) / sector_bytes};
+    set_bits(deferred, sectors);
+    deferred_sectors = deferred_sectors.joined(sectors);
+    return true;
+  }
+  /// Before a launch asks what is defined, and when it ends.
+  void settle_masks() {
+    if (!deferred_sectors.empty()) [[unlikely]] {
+      know_deferred();
+    }
+  }
   /// Marks a range of any length as stored and defined.
   void define(std::uint64_t offset, std::uint64_t bytes);
   void forget(std::uint64_t offset, std::uint64_t bytes);
@@ -94,6 +120,9 @@ struct Region : Allocation {
  private:
   /// Throws std::bad_alloc if that would take longer than threads can save.
   void copy_borrowed();
+  void know(Extent offsets);
+  /// Also ends the deferring: a launch that reads what it writes would only settle again and again.
+  void know_deferred();
   /// Takes the range out of `known_defined`. The caller is about to set its masks.
   void stop_knowing(std::uint64_t offset, std::uint64_t bytes);
 };

@@ -45,7 +45,7 @@ void UndoLog::restore() const {
       continue;
     }
     region->forget(offsets.begin, bytes);
-    std::memcpy(region->defined + offsets.begin, defined, bytes);
+    std::memcpy(region->masks_to_write(offsets.begin), defined, bytes);
     if (origins == nullptr) continue;
     std::memcpy(region->origins.data<OriginId>() + offsets.begin, origins,
                 bytes * sizeof(OriginId));

@@ -27,6 +27,7 @@ std::string kernel_around(const std::string& instruction) {
       mad.wide.u32 %spread, %r0, 132, %base;
       mad.lo.u32 %tile, %r0, 4, shared;
       st.shared.u32 [%tile], %r0;
+      bar.sync 0;
       mov.u32 %i, 0;
     again:)";
   // A loop of one kind of instruction alone would mostly measure the branch predictor.

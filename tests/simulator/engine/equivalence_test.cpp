@@ -20,26 +20,40 @@ std::string random_body(std::mt19937& random) {
     const char* thread = is_shared ? "%t" : "%g";
     const unsigned step = std::array{1, 1, 1, 1, 3, 0, 2}[random() % 7];
     const unsigned shift = random() % 4 == 0 ? random() % 40 : 0;
+    const unsigned kind = random() % 8;
+    const bool has_any_width = !is_shared && (kind < 2 || kind > 4);
+    const unsigned bytes = has_any_width ? std::array{4, 4, 4, 1, 2, 8}[random() % 6] : 4;
     body += fmt::format("mad.lo.u32 %r1, {}, {}, {};\nand.b32 %r1, %r1, {};\n", thread, step, shift,
-                        is_shared ? 63 : 1023);
+                        is_shared ? 63 : 4 * Rig::words / bytes - 1);
     body += is_shared ? "mov.u32 %r2, tile;\nmad.lo.u32 %r2, %r1, 4, %r2;\n"
-                      : fmt::format("mad.wide.u32 %rd0, %r1, 4, {};\n",
+                      : fmt::format("mad.wide.u32 %rd0, %r1, {}, {};\n", bytes,
                                     one_of({"%in", "%in", "%out", "%out", "%fresh"}));
     body +=
         fmt::format("setp.lt.u32 %p0, %lane, {};\nmov.u32 %r3, 0;\n", one_of({"32", "32", "7"}));
     const char* space = is_shared ? "shared" : "global";
     const char* address = is_shared ? "[%r2]" : "[%rd0]";
     const char* order = one_of({"", "", "", ".volatile"});
-    switch (random() % 7) {
+    const std::string type = bytes == 8 ? "v2.u32" : fmt::format("u{}", 8 * bytes);
+    switch (kind) {
       case 0:
-      case 1: body += fmt::format("@%p0 st{}.{}.u32 {}, %r0;\n", order, space, address); break;
+      case 1:
+        body += fmt::format("@%p0 st{}.{}.{} {}, {};\n", order, space, type, address,
+                            bytes == 8 ? "{%r0, %r1}" : "%r0");
+        break;
       case 2: body += fmt::format("@%p0 atom.{}.add.u32 %r3, {}, %r0;\n", space, address); break;
       case 3:
         if (!is_shared) break;
         body += "@%p0 cp.async.ca.shared.global [%r2], [%my_in], 4;\n";
         body += one_of({"cp.async.wait_all;\n", "cp.async.wait_all;\n", ""});
         break;
-      default: body += fmt::format("@%p0 ld{}.{}.u32 %r3, {};\n", order, space, address);
+      case 4:
+        body += fmt::format(
+            "cvt.rn.f32.u32 %r4, %r0;\nsin.approx.f32 %r4, %r4;\n@%p0 red.{}.{} {}, %r4;\n", space,
+            one_of({"add.f32", "add.f32", "max.u32"}), address);
+        break;
+      default:
+        body += fmt::format("@%p0 ld{}.{}.{} {}, {};\n", order, space, type,
+                            bytes == 8 ? "{%r3, %r4}" : "%r3", address);
     }
     body += "mad.lo.u32 %r0, %r0, 31, %r3;\n";
     body += one_of({"", "bar.sync 0;\n", "bar.sync 0;\n", "membar.gl;\n",
@@ -51,7 +65,8 @@ std::string random_body(std::mt19937& random) {
 struct Result {
   std::string fault;
   std::vector<std::string> notes;
-  std::vector<std::uint32_t> out;
+  std::vector<std::byte> bytes;
+  std::vector<ByteState> states;
   std::vector<std::tuple<std::uint64_t, std::uint64_t, int>> footprint;
   std::uint64_t steps = 0;
 
@@ -61,7 +76,7 @@ struct Result {
 TEST(Equivalence, EveryPathGivesTheSameBitsAndFindings) {
   int faulty = 0;
   int threaded = 0;
-  for (unsigned seed = 0; seed < 600; ++seed) {
+  for (unsigned seed = 0; seed < 1000; ++seed) {
     std::mt19937 random(seed);
     const std::string body = random_body(random);
     const auto run = [&](bool vector_code, unsigned threads) {
@@ -71,7 +86,14 @@ TEST(Equivalence, EveryPathGivesTheSameBitsAndFindings) {
       const std::optional<Fault> fault = rig.run();
       threaded += threads == 3 && rig.machine.ran_on_threads() ? 1 : 0;
       if (fault) return Result{fault->message};
-      Result result{"", rig.machine.notes(), rig.read_out(), {}, rig.machine.steps()};
+      Result result{.notes = rig.machine.notes(), .steps = rig.machine.steps()};
+      for (const std::uint64_t buffer : {rig.in, rig.out, rig.fresh}) {
+        constexpr std::size_t size = 4 * Rig::words;
+        std::copy_n(rig.machine.memory().host_bytes(buffer, size), size,
+                    std::back_inserter(result.bytes));
+        result.states.resize(result.bytes.size());
+        rig.machine.memory().byte_states(buffer, std::span(result.states).last(size));
+      }
       for (const auto& [address, bytes, how] : rig.machine.footprint())
         result.footprint.emplace_back(address, bytes, static_cast<int>(how));
       return result;
@@ -86,6 +108,44 @@ TEST(Equivalence, EveryPathGivesTheSameBitsAndFindings) {
   }
   EXPECT_GT(faulty, 100);
   EXPECT_GT(threaded, 100);
+}
+
+/// Expects the results of one thread. Returns whether three threads have given them.
+bool runs_on_threads(const std::string& body, Scene scene) {
+  Rig alone(body, scene);
+  scene.settings.threads = 3;
+  Rig shared(body, scene);
+  EXPECT_FALSE(alone.run());
+  EXPECT_FALSE(shared.run());
+  EXPECT_EQ(shared.read_out(), alone.read_out());
+  EXPECT_EQ(shared.machine.steps(), alone.machine.steps());
+  return shared.machine.ran_on_threads();
+}
+
+TEST(Equivalence, ThreadsAddFloatsInTheOrderOfOne) {
+  const std::string terms =
+      "cvt.rn.f32.u32 %r0, %g; sin.approx.f32 %r0, %r0; mad.wide.u32 %rd0, %lane, 4, %out;";
+  const Scene scene{.blocks = 29};
+  EXPECT_TRUE(runs_on_threads(terms + "red.global.add.f32 [%rd0], %r0;", scene));
+  EXPECT_TRUE(runs_on_threads(terms + "atom.global.add.f32 %r1, [%out], %r0;", scene));
+}
+
+TEST(Equivalence, OneThreadRunsAtomicsWhoseResultsAreRead) {
+  const Scene scene{.blocks = 29};
+  EXPECT_FALSE(
+      runs_on_threads("atom.global.add.u32 %r0, [%in], 1; st.global.u32 [%my_out], %r0;", scene));
+  EXPECT_FALSE(runs_on_threads(R"(red.global.add.u32 [%my_in], 5; ld.global.u32 %r0, [%my_in];
+      st.global.u32 [%my_out], %r0;)",
+                               scene));
+}
+
+TEST(Equivalence, ThreadsTakeWholeClusters) {
+  EXPECT_TRUE(runs_on_threads(R"(mov.u32 %r0, %cluster_ctarank; xor.b32 %r0, %r0, 1;
+      mapa.shared::cluster.u32 %r1, %my_tile, %r0; mad.lo.u32 %r0, %g, 100, %clusterid.x;
+      st.shared.u32 [%my_tile], %r0; barrier.cluster.arrive; barrier.cluster.wait;
+      ld.shared::cluster.u32 %r2, [%r1]; barrier.cluster.arrive; barrier.cluster.wait;
+      st.global.u32 [%my_out], %r2;)",
+                              {.blocks = 14, .threads = 64, .cluster_blocks = 2}));
 }
 
 }  // namespace

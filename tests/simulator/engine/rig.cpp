@@ -44,13 +44,15 @@ std::string choose(std::string text, bool faulty) {
   return text;
 }
 
-/// The last seed reverses the order of a block's warps.
+/// The last seed reverses the order of a block's warps, and shares the blocks among threads.
 template <typename Check>
 void in_every_mode(const std::string& body, const Scene& scene, Check check) {
   for (const bool vector_code : {true, false}) {
     for (const std::uint64_t seed : {0, 21}) {
       SCOPED_TRACE(fmt::format("vector code {}, seed {}", vector_code, seed));
-      Rig rig(body, scene, vector_code);
+      Scene varied = scene;
+      varied.settings.threads = seed == 0 ? 1 : 2;
+      Rig rig(body, varied, vector_code);
       rig.machine.begin_case(seed);
       check(rig, rig.run());
     }
@@ -71,7 +73,7 @@ Rig::Rig(const std::string& body, const Scene& scene, bool vector_code) {
   text_ += "}\n";
 
   machine.configure(scene.settings);
-  machine.tune({scene.step_budget, vector_code});
+  machine.tune({scene.step_budget, vector_code, 0});
   module = &machine.load(text_);
   launch = {.kernel = machine.kernel(*module, "k"),
             .grid = {scene.blocks, 1, 1},
