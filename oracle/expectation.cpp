@@ -105,6 +105,10 @@ bool Expectation::ignores(std::string_view output, std::int64_t element) const {
   return expected.waiver == Expected::Waiver::ignored;
 }
 
+void Expectation::refine_fully() const {
+  while (refine()) continue;
+}
+
 template <class Compare>
 std::optional<Mismatch> Expectation::judge(Kind kind, std::string name, const Tensor& got,
                                            Tally& tally, Compare compare) const {
@@ -165,7 +169,7 @@ std::optional<Mismatch> Expectation::judge_reference(const Expect& expect) const
   }
   if (expect.rejected) return std::nullopt;
 
-  while (refine()) continue;
+  refine_fully();
   for (const auto& [name, tensor] : expect.outputs) {
     const std::size_t output = output_index(name);
     std::vector<Expected> expected = whole_output(output);
@@ -187,7 +191,7 @@ std::optional<Mismatch> Expectation::judge_reference(const Expect& expect) const
 }
 
 std::vector<Expected> Expectation::expected_output(std::string_view name) const {
-  while (refine()) continue;
+  refine_fully();
   const std::size_t output = output_index(name);
   std::vector<Expected> expected = whole_output(output);
   for (const auto [first, count] : unordered(output)) {
@@ -199,7 +203,7 @@ std::vector<Expected> Expectation::expected_output(std::string_view name) const 
 }
 
 std::vector<Expected> Expectation::expected_gradient(std::string_view input) const {
-  while (refine()) continue;
+  refine_fully();
   return whole_gradient(input_index(input));
 }
 

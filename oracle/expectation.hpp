@@ -105,6 +105,7 @@ class Expectation {
   /// A reference may start with allowances that are cheap and too tight. Each call widens them,
   /// until they are the true ones, and says whether it has.
   virtual bool refine() const { return false; }
+  void refine_fully() const;
   /// `compare` adds every element to a Comparison. After a mismatch it does so again, if refined.
   template <class Compare>
   std::optional<Mismatch> judge(Kind kind, std::string name, const Tensor& got, Tally& tally,

@@ -52,7 +52,7 @@ void MutationSearch::load_kernels() {
 }
 
 CaseAnswer MutationSearch::ask(const CaseRequest& request) {
-  if (!loaders_.empty() && !server_.has_process()) load_kernels();
+  if (compiles_on_call() && !server_.has_process()) load_kernels();
   return server_.ask(request);
 }
 
@@ -165,13 +165,16 @@ Fate MutationSearch::try_variations(std::size_t mutant, std::vector<Probe*> prob
 
   std::int64_t budget = variations_budget;
   for (int tried = 0; !probes.empty() && (budget > 0 || tried < min_variations); ++tried) {
-    const bool crosses = loaders_.empty() && !killers.empty() && tried % 3 == 0;
+    const bool crosses = !compiles_on_call() && !killers.empty() && tried % 3 == 0;
     const Probe& parent = pick(crosses ? killers : probes);
     CaseRequest request = parent.request;
-    request.source = crosses            ? crossing(parent, pick(probes))
-                     : loaders_.empty() ? variation(parent)
-                                        : neighbour(parent);
-    request.max_input_elements = (loaders_.empty() ? 4 : 32) * parent.cost;
+    if (compiles_on_call()) {
+      request.source = neighbour(parent);
+      request.max_input_elements = 32 * parent.cost;
+    } else {
+      request.source = crosses ? crossing(parent, pick(probes)) : variation(parent);
+      request.max_input_elements = 4 * parent.cost;
+    }
     const Fate fate = run(request, mutant, budget);
     if (fate == Fate::survived) continue;
     if (fate == Fate::cannot_run) return fate;

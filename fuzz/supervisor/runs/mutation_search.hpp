@@ -47,6 +47,7 @@ class MutationSearch {
     std::map<std::pair<std::string, int>, int> kills_by_line;
   };
 
+  [[nodiscard]] bool compiles_on_call() const { return !loaders_.empty(); }
   void load_kernels();
   CaseAnswer ask(const CaseRequest& request);
   bool add_probe(CaseRequest request);
