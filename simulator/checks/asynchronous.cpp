@@ -48,6 +48,19 @@ void report(Checks& checks, const Context& context, unsigned lane, const Place* 
   checks.findings.raise(std::move(fault));
 }
 
+[[gnu::cold, gnu::noinline]] void report_overlap(Checks& checks, const Context& context,
+                                                 const Operation& operation, bool writes,
+                                                 const Operation& earlier, const char* verb,
+                                                 const std::function<std::string()>& describe) {
+  if (!checks.findings.is_first(FaultKind::race, context, earlier.place)) return;
+  const auto [noun, wait] = wording_of(earlier.agent);
+  report(checks, context, operation.lane, earlier.place,
+         fmt::format("{} of {} races with a {} that may still be {} it", subject(operation, writes),
+                     describe(), noun, verb),
+         fmt::format("the {} starts{}, by {}, and no {} comes first", noun, at(*earlier.place),
+                     context.thread(earlier.actor, earlier.lane).describe(), wait));
+}
+
 }  // namespace
 
 Timeline::Observer& Timeline::observer(Actor actor) {
@@ -85,17 +98,10 @@ void AsyncHistory::access(Checks& checks, const Context& context, const Operatio
   Granule& granule = granules_[index];
   const auto check = [&](const Operation& earlier, const char* verb) {
     const auto [timeline, number] = earlier.completion;
-    if (timeline == nullptr || share_pipeline(earlier, operation) ||
-        timeline->has_ended(checks, context, number) ||
-        !checks.findings.is_first(FaultKind::race, context, earlier.place)) {
-      return;
+    if (timeline != nullptr && !share_pipeline(earlier, operation) &&
+        !timeline->has_ended(checks, context, number)) {
+      report_overlap(checks, context, operation, writes, earlier, verb, describe);
     }
-    const auto [noun, wait] = wording_of(earlier.agent);
-    report(checks, context, operation.lane, earlier.place,
-           fmt::format("{} of {} races with a {} that may still be {} it",
-                       subject(operation, writes), describe(), noun, verb),
-           fmt::format("the {} starts{}, by {}, and no {} comes first", noun, at(*earlier.place),
-                       context.thread(earlier.actor, earlier.lane).describe(), wait));
   };
   check(granule.write, "writing");
   if (writes) {
@@ -105,6 +111,11 @@ void AsyncHistory::access(Checks& checks, const Context& context, const Operatio
   if (writes) {
     granule.write = operation;
     granule.reads.clear();
+    return;
+  }
+  if (!granule.reads.empty() &&
+      granule.reads.back().completion.timeline == operation.completion.timeline) {
+    granule.reads.back() = operation;
     return;
   }
   std::erase_if(granule.reads, [&](const Operation& read) {

@@ -5,7 +5,6 @@
 #include "simulator/engine/chain.hpp"
 #include "simulator/engine/twins.hpp"
 #include "simulator/engine/warp_span.hpp"
-#include "simulator/memory/digest.hpp"
 
 namespace wf::sim {
 namespace {
@@ -171,19 +170,49 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const void* fetch_any(Warp& warp, const O
   }
 }
 
-/// After a volatile, relaxed or atomic access that the race check has taken as a whole: calls
-/// `visit` with each lane's part of it, unless that is in memory which threads do not share.
+Region& region_of(const Warp& warp, const Op& op, LaneMask lanes) {
+  const std::uint64_t base = warp.bits(op.source(0), first_lane(lanes));
+  return *resolve(warp, op.state<Access>().address(base)).region;
+}
+
+/// Those of a volatile, relaxed or atomic access that the race check must hear of one by one, once
+/// it has taken the whole.
+LaneMask telling_lanes(const Warp& warp, const Access& access, const Region& region,
+                       LaneMask lanes) {
+  if (!region.can_race()) return 0;
+  if (warp.checks->passes_order(access)) return lanes;
+  // Where no order is passed on, one lane does all that any would.
+  return region.is_global() ? lanes & -lanes : 0;
+}
+
+/// Calls `visit` with each such lane's part of the access.
 template <typename Visit>
-[[gnu::noinline]] void each_strong_lane(Warp& warp, const Op& op, LaneMask lanes, Visit visit) {
+[[gnu::noinline]] void each_strong_lane(Warp& warp, const Op& op, Region& region, LaneMask lanes,
+                                        Visit visit) {
   const auto& access = op.state<Access>();
   const OpContext context(warp, op);
-  const Bases bases = Bases::in(warp, op.source(0));
-  Region& region = *resolve(warp, access.address(bases[first_lane(lanes)])).region;
-  if (!region.can_race()) return;
-  for (const unsigned lane : EachLane{lanes}) {
-    const std::uint64_t offset = access.address(bases[lane]) - region.address;
+  for (const unsigned lane : EachLane{telling_lanes(warp, access, region, lanes)}) {
+    const std::uint64_t offset = access.address(warp.bits(op.source(0), lane)) - region.address;
     visit(LaneAccess{context, access, region, offset, access.bytes(), lane});
   }
+}
+
+/// `values` has lane 0's bytes, with the others' after them.
+[[gnu::noinline]] void finish_strong_load(Warp& warp, const Op& op, LaneMask lanes,
+                                          const std::byte* values) {
+  Region& region = region_of(warp, op, lanes);
+  if (!region.can_race()) return;
+  each_strong_lane(warp, op, region, lanes,
+                   [&](const LaneAccess& event) { warp.checks->strong_read(event, true); });
+  std::uint64_t seen = 0;
+  with_size(op.state<Access>().bytes(), [&](auto bytes) {
+    for (const unsigned lane : EachLane{lanes}) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, values + lane * bytes, std::min<unsigned>(bytes, sizeof bits));
+      seen = 0x100000001b3 * seen + bits + std::rotl(warp.bits(op.source(0), lane), 32);
+    }
+  });
+  warp.executor->hang_check.count_poll(warp, seen, region.is_global());
 }
 
 [[gnu::always_inline]] inline bool may_be_whole(const Warp& warp, const Access& access) {
@@ -198,13 +227,7 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const void* fetch_strong(Warp& warp, cons
       warp, op, access, Bases::in(warp, op.source(0)), lanes, stage);
   if (first == nullptr) return nullptr;
   leave_vector_code();
-  each_strong_lane(warp, op, lanes, [&](const LaneAccess& event) {
-    warp.checks->strong_read(event, true);
-    std::uint64_t bits = 0;
-    copy_small(&bits, event.region.data + event.offset, std::min(event.bytes, 8U));
-    warp.executor->hang_check.count_poll(warp, mix(event.address(), bits),
-                                         event.region.is_global());
-  });
+  finish_strong_load(warp, op, lanes, static_cast<const std::byte*>(first));
   return first;
 }
 
@@ -322,7 +345,7 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit_strong(Warp& warp, const Op&
     return false;
   }
   leave_vector_code();
-  each_strong_lane(warp, op, lanes,
+  each_strong_lane(warp, op, region_of(warp, op, lanes), lanes,
                    [&](const LaneAccess& event) { warp.checks->strong_write(event); });
   return true;
 }
@@ -505,11 +528,8 @@ void finish_whole_warp_update(Warp& warp, const Op& op, LaneMask lanes,
                               const UpdateTargets& targets) {
   const auto& access = op.state<Access>();
   Region& region = *targets.region;
-  if (!region.can_race()) return;
-  // Where no order is passed on, one lane does all that any would.
-  if (!warp.checks->passes_order(access)) lanes = region.is_global() ? lanes & -lanes : 0;
   const OpContext context(warp, op);
-  for (const unsigned lane : EachLane{lanes}) {
+  for (const unsigned lane : EachLane{telling_lanes(warp, access, region, lanes)}) {
     const std::uint64_t offset = targets.first + targets.distances[lane] - region.data;
     const LaneAccess event{context, access, region, offset, access.bytes(), lane};
     warp.checks->strong_read(event, op.dests != 0);

@@ -61,9 +61,10 @@ Slot generic_address(Decoder& d, std::size_t index, ptx::Space space);
 std::int64_t literal(const Decoder& d, std::size_t index);
 
 /// The offset that a 16-byte piece has when rows of `span` bytes are swizzled in units of `atom`.
+/// Both are powers of two.
 constexpr std::uint32_t swizzled(std::uint32_t address, unsigned span, unsigned atom = 16,
                                  unsigned first_row = 0) {
-  return address ^ (address / 128 - first_row) % (span / atom) * atom;
+  return address ^ ((address / 128 - first_row) * atom & (span - 1));
 }
 
 }  // namespace wf::sim

@@ -35,15 +35,25 @@ float value_of(Element element, u32 bits) {
   }
 }
 
-/// Sets an element of `factor` from element `index` of a granule.
-void take(Factor& factor, unsigned row, unsigned k, const Value& granule, unsigned index) {
-  const unsigned bits = width_of(factor.element);
-  const unsigned first = index * bits / 8;
+/// Of element `index` of a granule, in the low bits.
+u32 bits_in(const std::byte* granule, unsigned index, unsigned width) {
   u32 word = 0;
-  std::memcpy(&word, &granule.data[first], sizeof word);
-  const Undefined undefined =
-      granule.is_defined ? Undefined{} : granule.undefined_in(first, (bits + 7) / 8);
-  factor.set(row, k, word >> index * bits % 8, undefined ? undefined.origin : no_origin);
+  copy_small(&word, granule + index * width / 8, (width + 7) / 8);
+  return word >> index * width % 8;
+}
+
+/// Like `value_of`, for the eight of a granule at once.
+std::array<float, 8> halves_in(const std::byte* granule, Element element) {
+  using Halves [[gnu::vector_size(16), gnu::aligned(1)]] = std::uint16_t;
+  using Bits [[gnu::vector_size(32)]] = s32;
+  using Floats [[gnu::vector_size(32)]] = float;
+  const Bits bits = __builtin_convertvector(*reinterpret_cast<const Halves*>(granule), Bits);
+  if (element == Element::bf16) return std::bit_cast<std::array<float, 8>>(bits << 16);
+  const Bits size = bits & 0x7FFF;
+  const auto subnormal = reinterpret_cast<Bits>(__builtin_convertvector(size, Floats) * 0x1p-24F);
+  const Bits bias = size >= s32{F16::inf} ? Bits{} + (224 << 23) : Bits{} + (112 << 23);
+  return std::bit_cast<std::array<float, 8>>((size < 0x400 ? subnormal : (size << 13) + bias) |
+                                             (bits ^ size) << 16);
 }
 
 void multiply_floats(const Grid& grid, const Factor& a, const Factor& b, Accumulator& d) {
@@ -56,26 +66,30 @@ void multiply_floats(const Grid& grid, const Factor& a, const Factor& b, Accumul
   tile.d_element = d.element;
   for (unsigned left = 0; left < b.rows; left += side) {
     const unsigned n = std::min(side, b.rows - left);
-    for (unsigned j = 0; j < n; ++j) {
-      for (unsigned k = 0; k < b.depth; ++k) tile.b[k * n + j] = b.values[(left + j) * b.depth + k];
+    for (std::size_t j = 0; j < n; ++j) {
+      const std::span row = std::span(b.values).subspan((left + j) * b.depth, b.depth);
+      for (std::size_t k = 0; k < row.size(); ++k) tile.b[k * n + j] = row[k];
     }
     for (unsigned top = 0; top < a.rows; top += side) {
       const unsigned m = std::min(side, a.rows - top);
       const auto for_each_sum = [&](auto visit) {
-        for (unsigned i = 0; i < m; ++i) {
-          for (unsigned j = 0; j < n; ++j)
-            visit(tile.c[i * n + j], d.bits[(top + i) * d.columns + left + j]);
+        for (std::size_t i = 0; i < m; ++i) {
+          u32* row = &d.bits[(top + i) * d.columns + left];
+          for (std::size_t j = 0; j < n; ++j) visit(tile.c[i * n + j], row[j]);
         }
       };
-      const bool is_half = d.element == Element::f16;
       tile.shape = {m, n, a.depth};
       std::copy_n(&a.values[top * a.depth], m * a.depth, tile.a.begin());
-      for_each_sum(
-          [&](float& sum, u32 bits) { sum = is_half ? F16::widen(bits) : from_word<float>(bits); });
-      (grid.uses_vector_code() ? multiply_add_fast : multiply_add_portably)(tile);
-      for_each_sum([&](float sum, u32& bits) {
-        bits = is_half ? F16::narrow(sum) : to_word(canonical(sum));
-      });
+      const auto multiply = grid.uses_vector_code() ? multiply_add_fast : multiply_add_portably;
+      if (d.element == Element::f16) {
+        for_each_sum([](float& sum, u32 bits) { sum = F16::widen(bits); });
+        multiply(tile);
+        for_each_sum([](float sum, u32& bits) { bits = F16::narrow(sum); });
+      } else {
+        for_each_sum([](float& sum, u32 bits) { sum = from_word<float>(bits); });
+        multiply(tile);
+        for_each_sum([](float sum, u32& bits) { bits = to_word(canonical(sum)); });
+      }
     }
   }
 }
@@ -105,6 +119,10 @@ void multiply_in_doubles(const Factor& a, const Factor& b, Accumulator& d, bool 
       }
     }
   }
+}
+
+bool is_defined(const Factor& factor) {
+  return std::ranges::count(factor.undefined, no_origin) == factor.rows;
 }
 
 }  // namespace
@@ -144,15 +162,37 @@ MatrixDescriptor::MatrixDescriptor(AsyncAccess& access, u64 bits, unsigned rank)
   if (mode == 1) atom_ = 32;
 }
 
-Value MatrixDescriptor::read_at(u32 offset) const {
+u32 MatrixDescriptor::address_of(u32 offset) const {
   const u32 place = swizzled(start_ + offset, span_, atom_, first_row_);
-  const Kernel& kernel = access_.warp.grid->kernel();
-  return access_.read(addresses::in_block(kernel.compact_address(place), rank_));
+  return addresses::in_block(access_.warp.grid->kernel().compact_address(place), rank_);
+}
+
+u32 MatrixDescriptor::offset_along_k(unsigned row, unsigned index) const {
+  const u32 step = span_ == granule_bytes ? leading_ : granule_bytes;
+  return row / 8 * stride_ + row % 8 * span_ + index * step;
 }
 
 Value MatrixDescriptor::read_along_k(unsigned row, unsigned index) const {
-  const u32 step = span_ == granule_bytes ? leading_ : granule_bytes;
-  return read_at(row / 8 * stride_ + row % 8 * span_ + index * step);
+  return access_.read(address_of(offset_along_k(row, index)));
+}
+
+void MatrixDescriptor::read_granule(u32 offset, Factor& factor, unsigned first, unsigned step,
+                                    unsigned count) const {
+  const Value granule = access_.read(address_of(offset));
+  const unsigned width = width_of(factor.element);
+  float* values = &factor.values[first];
+  if (width == 16) {
+    const std::array halves = halves_in(granule.data.data(), factor.element);
+    for (std::size_t i = 0; i < count; ++i) values[i * step] = halves[i];
+  } else {
+    for (std::size_t i = 0; i < count; ++i)
+      values[i * step] = value_of(factor.element, bits_in(granule.data.data(), i, width));
+  }
+  for (unsigned i = 0; !granule.is_defined && i < count; ++i) {
+    OriginId& of_row = factor.undefined[(first + i * step) / factor.depth];
+    if (const Undefined undefined = granule.undefined_in(i * width / 8, (width + 7) / 8))
+      of_row = worse_of(of_row, undefined.origin);
+  }
 }
 
 void MatrixDescriptor::read(Factor& factor, bool is_transposed, unsigned to, unsigned from,
@@ -161,9 +201,8 @@ void MatrixDescriptor::read(Factor& factor, bool is_transposed, unsigned to, uns
   const unsigned per_granule = factor.depth / 2;
   if (!is_transposed) {
     for (unsigned i = 0; i < 2 * count; ++i) {
-      const Value granule = read_along_k(from + i / 2, i % 2);
-      for (unsigned k = 0; k < per_granule; ++k)
-        take(factor, to + i / 2, i % 2 * per_granule + k, granule, k);
+      read_granule(offset_along_k(from + i / 2, i % 2), factor, (2 * to + i) * per_granule, 1,
+                   per_granule);
     }
     return;
   }
@@ -174,10 +213,10 @@ void MatrixDescriptor::read(Factor& factor, bool is_transposed, unsigned to, uns
   for (unsigned k = 0; k < factor.depth; ++k) {
     for (unsigned row = 0; row < count; row += per_granule) {
       const u32 across = (from + row) / per_granule * granule_bytes;
-      const Value granule = read_at(across / span_ * between_spans + across % span_ +
-                                    k / group * between_groups + k % group * span_);
-      for (unsigned i = 0; i < std::min(per_granule, count - row); ++i)
-        take(factor, to + row + i, k, granule, i);
+      read_granule(across / span_ * between_spans + across % span_ + k / group * between_groups +
+                       k % group * span_,
+                   factor, (to + row) * factor.depth + k, factor.depth,
+                   std::min(per_granule, count - row));
     }
   }
 }
@@ -189,6 +228,8 @@ void multiply_add(const Warp& warp, const Factor& a, const Factor& b, Accumulato
   } else {
     multiply_floats(*warp.grid, a, b, d);
   }
+  if (d.undefined.empty() && is_defined(a) && is_defined(b)) return;
+  d.undefined.resize(d.bits.size());
   for (unsigned i = 0; i < a.rows; ++i) {
     for (unsigned j = 0; j < b.rows; ++j) {
       OriginId& origin = d.undefined[i * d.columns + j];

@@ -37,12 +37,21 @@ struct Factor {
 /// C, and then D, in row-major order.
 struct Accumulator {
   Accumulator(Element element, unsigned rows, unsigned columns)
-      : element(element), columns(columns), bits(rows * columns), undefined(rows * columns) {}
+      : element(element), columns(columns), bits(rows * columns) {}
+
+  void spoil(unsigned index, OriginId origin) {
+    if (origin == no_origin) return;
+    undefined.resize(bits.size());
+    undefined[index] = origin;
+  }
+  [[nodiscard]] OriginId origin(unsigned index) const {
+    return undefined.empty() ? no_origin : undefined[index];
+  }
 
   Element element;
   unsigned columns;
   std::vector<u32> bits;
-  std::vector<OriginId> undefined;
+  std::vector<OriginId> undefined;  ///< Empty if all are defined.
 };
 
 /// A matrix descriptor, with the fields that wgmma and tcgen05 share.
@@ -58,7 +67,11 @@ class MatrixDescriptor {
   void read(Factor& factor, bool is_transposed, unsigned to, unsigned from, unsigned count) const;
 
  private:
-  [[nodiscard]] Value read_at(u32 offset) const;
+  [[nodiscard]] u32 address_of(u32 offset) const;
+  [[nodiscard]] u32 offset_along_k(unsigned row, unsigned index) const;
+  /// Sets `count` values of `factor`, from `first` on and `step` apart, to a granule's elements.
+  void read_granule(u32 offset, Factor& factor, unsigned first, unsigned step,
+                    unsigned count) const;
 
   AsyncAccess& access_;
   unsigned rank_;

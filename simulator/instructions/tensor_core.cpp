@@ -272,6 +272,9 @@ bool find_exponents(const float* values, unsigned count, int least, int low, int
 template <unsigned block>
 bool add_ordinary_products(FloatProduct& product, int fraction_bits) {
   const auto [m, n, k] = product.shape;
+  // Several rows at once share the loads of B, and hide each other's latencies.
+  constexpr unsigned rows = 4;
+  if (m % rows != 0 || k % block != 0) return false;
   alignas(32) std::array<s32, FloatProduct::most_elements> a_exponents;
   alignas(32) std::array<s32, FloatProduct::most_elements> b_exponents;
   alignas(32) std::array<float, FloatProduct::most_elements> sums;
@@ -282,9 +285,6 @@ bool add_ordinary_products(FloatProduct& product, int fraction_bits) {
                       b_exponents.data())) {
     return false;
   }
-  // Several rows at once share the loads of B, and hide each other's latencies.
-  constexpr unsigned rows = 4;
-  if (m % rows != 0 || k % block != 0) return false;
   Integers overflows{};
   for (std::size_t first = 0; first < k; first += block) {
     const float* addends = first == 0 ? product.c.data() : sums.data();

@@ -235,9 +235,7 @@ const Family tcgen05{"tcgen05", decode_tcgen05};
 TensorAccess::TensorAccess(AsyncAccess& access, unsigned rank)
     : access_(access),
       memory_(memory_of(
-          owner_of(access.warp, access.op, access.operation.lane, addresses::in_block(0, rank)))) {
-  is_checked_.fill(std::vector<bool>(TensorMemory::columns * TensorMemory::lanes / granule_lanes));
-}
+          owner_of(access.warp, access.op, access.operation.lane, addresses::in_block(0, rank)))) {}
 
 TensorMemory::Cell& TensorAccess::cell(unsigned lane, unsigned column, bool writes) {
   Checks& checks = *access_.warp.checks;
@@ -260,8 +258,8 @@ TensorMemory::Cell& TensorAccess::cell(unsigned lane, unsigned column, bool writ
 
 TensorMemory::Cell TensorAccess::read(unsigned lane, unsigned column) {
   const TensorMemory::Cell found = cell(lane, column, false);
-  Checks& checks = *access_.warp.checks;
   if (found.undefined != TensorMemory::unwritten) return found;
+  Checks& checks = *access_.warp.checks;
   if (unwritten_ == no_origin && checks.findings.checks()) {
     Allocation memory;
     memory.name = "tensor memory";

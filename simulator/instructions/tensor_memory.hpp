@@ -1,6 +1,8 @@
 // Tensor memory, as the tcgen05 instructions reach it.
 #pragma once
 
+#include <bitset>
+
 #include "simulator/engine/cluster.hpp"
 #include "simulator/instructions/async_access.hpp"
 #include "simulator/instructions/types.hpp"
@@ -19,20 +21,22 @@ struct TensorAddress {
 /// One operation's checked accesses to the tensor memory of one block.
 class TensorAccess {
  public:
+  /// Races are looked for in granules of one column and this many lanes.
+  static constexpr unsigned granule_lanes = 16;
+
   TensorAccess(AsyncAccess& access, unsigned rank);
 
   TensorMemory::Cell read(unsigned lane, unsigned column);
   void write(unsigned lane, unsigned column, TensorMemory::Cell cell);
-
- private:
-  /// Races are looked for in granules of one column and this many lanes.
-  static constexpr unsigned granule_lanes = 16;
-
+  /// The check holds for the rest of the cell's granule too.
   TensorMemory::Cell& cell(unsigned lane, unsigned column, bool writes);
 
+ private:
   AsyncAccess& access_;
   TensorMemory& memory_;
-  std::array<std::vector<bool>, 2> is_checked_;  ///< By granule, for reads and for writes.
+  /// By granule, for reads and for writes.
+  std::array<std::bitset<TensorMemory::columns * TensorMemory::lanes / granule_lanes>, 2>
+      is_checked_;
   OriginId unwritten_ = no_origin;
 };
 

@@ -57,6 +57,16 @@ class Multiplication {
   }
 
  private:
+  /// Cells of D that lie side by side.
+  struct Granule {
+    static constexpr unsigned length = TensorAccess::granule_lanes;
+
+    TensorMemory::Cell* cells;
+    Cell first;
+    unsigned index;  ///< The first one's, in D's transpose.
+    LaneMask lanes;  ///< Bit i is set unless cell i is masked.
+  };
+
   [[nodiscard]] u64 source(unsigned index) const {
     return access_.warp.bits(access_.op.source(index), access_.operation.lane);
   }
@@ -127,13 +137,6 @@ class Multiplication {
     }
   }
 
-  [[nodiscard]] u32 scaled_down(Element element, u32 bits) const {
-    if (product_.d_shift == 0) return bits;
-    const float scale = std::ldexp(1.0F, -product_.d_shift);
-    return element == Element::f16 ? F16::narrow(F16::widen(bits) * scale)
-                                   : to_word(from_word<float>(bits) * scale);
-  }
-
   void run_in_block(unsigned rank, Factor b) {
     TensorAccess memory(access_, rank);
     Factor a(element_of(field(7, 3)), rows_, depth());
@@ -146,32 +149,60 @@ class Multiplication {
       read_scales(memory, a, TensorAddress(source(rest)), field(29, 2));
       read_scales(memory, b, TensorAddress(source(rest + 1)), field(4, 2));
     }
+    // Tensor memory lies column by column, so this computes D's transpose.
+    Accumulator d(result_element(), columns_, rows_);
+    if (source(adds_d) != 0) read_d(memory, rank, d);
+    multiply_add(access_.warp, b, a, d, field(3, 1) != 0);
+    for_each_granule(memory, rank, [&](const Granule& granule) {
+      const u32* bits = &d.bits[granule.index];
+      if (d.undefined.empty() && granule.lanes == lanes_below(Granule::length)) {
+        for (unsigned i = 0; i < Granule::length; ++i) granule.cells[i] = {bits[i], no_origin};
+        return;
+      }
+      for (const unsigned i : EachLane{granule.lanes})
+        granule.cells[i] = {bits[i], d.origin(granule.index + i)};
+    });
+  }
+
+  void read_d(TensorAccess& memory, unsigned rank, Accumulator& d) const {
+    for_each_granule(memory, rank, [&](const Granule& granule) {
+      std::array<u32, Granule::length> bits;
+      OriginId origins = no_origin;
+      for (unsigned i = 0; i < Granule::length; ++i) {
+        bits[i] = granule.cells[i].bits;
+        origins |= granule.cells[i].undefined;
+      }
+      std::memcpy(&d.bits[granule.index], &bits, sizeof bits);
+      for (const unsigned i : EachLane{origins == no_origin ? 0 : granule.lanes})
+        d.spoil(granule.index + i,
+                memory.read(granule.first.row + i, granule.first.column).undefined);
+    });
+    if (product_.d_shift == 0) return;
+    const float scale = std::ldexp(1.0F, -product_.d_shift);
+    for (u32& bits : d.bits) {
+      bits = d.element == Element::f16 ? F16::narrow(F16::widen(bits) * scale)
+                                       : to_word(from_word<float>(bits) * scale);
+    }
+  }
+
+  template <typename Visit>
+  void for_each_granule(TensorAccess& memory, unsigned rank, Visit visit) const {
+    constexpr unsigned length = Granule::length;
     std::array<u32, 4> disabled{};
     for (unsigned i = 0; product_.scales == 0 && access_.op.sources > rest && i < 4; ++i) {
       disabled[i] = source(rest + 4 * index_of(rank) + i);
     }
-    Accumulator d(result_element(), rows_, columns_);
     const TensorAddress first(source(d_address));
-    const auto for_each_element = [&](auto visit) {
-      for (unsigned column = 0; column < columns_; ++column) {
-        for (unsigned row = 0; row < rows_; ++row) {
-          const Cell cell = cell_of(first, row, column);
-          if (!has_lane(disabled[cell.row / 32 % 4], cell.row % 32))
-            visit(row * columns_ + column, cell);
-        }
+    if (first.lane % length != 0)
+      stop_unsupported(access_.warp, access_.op, access_.operation.lane, "D in these lanes");
+    for (unsigned column = 0; column < columns_; ++column) {
+      for (unsigned row = 0; row < rows_; row += length) {
+        const Cell at = cell_of(first, row, column);
+        const LaneMask kept = ~disabled[at.row / 32 % 4] >> at.row % 32 & lanes_below(length);
+        if (kept != 0)
+          visit(Granule{&memory.cell(at.row, at.column, true), at, column * rows_ + row, kept});
       }
-    };
-    if (source(adds_d) != 0) {
-      for_each_element([&](unsigned index, Cell at) {
-        const TensorMemory::Cell cell = memory.read(at.row, at.column);
-        d.bits[index] = scaled_down(d.element, cell.bits);
-        d.undefined[index] = cell.undefined;
-      });
     }
-    multiply_add(access_.warp, a, b, d, field(3, 1) != 0);
-    for_each_element([&](unsigned index, Cell at) {
-      memory.write(at.row, at.column, {d.bits[index], d.undefined[index]});
-    });
   }
 
   AsyncAccess access_;
