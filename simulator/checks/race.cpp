@@ -224,7 +224,7 @@ class Races::CellCheck {
     // Cooperative groups do this in the array that is reserved for them, which is always defined,
     // and Triton in shared memory that its users never see.
     if (access_.region.kind == MemoryKind::shared &&
-        (!access_.region.known_defined.empty() || event_.place->file.ends_with(".py"))) {
+        (!access_.region.known_defined.empty() || is_triton(*event_.place))) {
       return;
     }
     if (std::ranges::find(races_.noted_, event_.place) != races_.noted_.end()) return;

@@ -323,9 +323,10 @@ void store_each_lane(Registers& registers, const Op& op, LaneMask lanes) {
   Warp& warp = warp_of(registers);
   const auto& access = op.state<Access>();
   const unsigned size = access.element_bytes;
-  const std::uint8_t twins = twins_of(warp, op, lanes & access.only);
+  lanes &= access.only;
+  const std::uint8_t twins = twins_of(warp, op, lanes);
   Transaction transaction(warp, op, access, twins);
-  for (const unsigned lane : transaction.in_order(first_twins(lanes & access.only, twins))) {
+  for (const unsigned lane : transaction.in_order(first_twins(lanes, twins))) {
     const unsigned from = access.butterfly != 0 ? last_alike(warp, op, lanes, lane) : lane;
     Value value;
     for (unsigned i = 0; i < access.elements; ++i) {

@@ -105,6 +105,10 @@ class Slice {
 
 }  // namespace
 
+bool has_butterfly(const ptx::Body& body) {
+  return std::ranges::any_of(body.instructions, is_butterfly);
+}
+
 std::uint8_t butterfly_of(const ptx::Body& body, std::size_t instruction, const Operand& value) {
   constexpr std::size_t farthest = 4096;
   const std::size_t first = instruction - std::min(instruction, farthest);

@@ -13,6 +13,8 @@
 
 namespace wf::sim {
 
+bool has_butterfly(const ptx::Body& body);
+
 /// `Access::butterfly` for the `value` that an instruction of `body` stores.
 std::uint8_t butterfly_of(const ptx::Body& body, std::size_t instruction,
                           const ptx::Operand& value);

@@ -22,7 +22,14 @@ void emit_load(Decoder& d, const Access& access, Slot base, Slots dests) {
       handler != load_each_lane;
 }
 
-void emit_store(Decoder& d, const Access& access, Slot base, Slots values) {
+void emit_store(Decoder& d, Access access, const Address& address, Slots values) {
+  // Elsewhere the stores of twins earn a note, for which the race check has to see each lane.
+  access.may_have_twins = address.space == ptx::Space::shared && !is_strong(access.kind) &&
+                          is_triton(d.builder().place());
+  // Triton gives lanes one shared address only if they hold copies of one element.
+  if (access.may_have_twins && has_butterfly(d.builder().function().body))
+    access.butterfly = warp_size - 1;
+  const Slot base = address.base;
   emit_async_check(d, access, base);
   std::vector<Slot> sources{base};
   sources.insert(sources.end(), values.begin(), values.end());
@@ -76,10 +83,7 @@ void decode_store(Decoder& d) {
   access.releases = order.releases;
   access.butterfly =
       butterfly_of(d.builder().function().body, d.builder().instruction_index(), d.operand(1));
-  // Elsewhere such stores earn a note, for which the race check has to see each lane.
-  access.may_have_twins =
-      space == ptx::Space::shared && !order.is_strong && d.builder().place().file.ends_with(".py");
-  emit_store(d, access, address.base, values);
+  emit_store(d, access, address, values);
 }
 
 /// A prefetch of a bad address does nothing on a GPU either.
@@ -110,7 +114,7 @@ void Decoder::load(const Address& address, Type type, Slots dests, LaneMask only
 void Decoder::store(const Address& address, Type type, Slots values, LaneMask only) {
   Access access = make_access(*this, address, AccessKind::store, type, values.size());
   access.only = only;
-  emit_store(*this, access, address.base, values);
+  emit_store(*this, access, address, values);
 }
 
 }  // namespace wf::sim

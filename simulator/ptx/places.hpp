@@ -18,6 +18,9 @@ const Place* intern_place(std::string_view file = {}, int line = 0);
 /// As in " at scan.cu:12", or empty for no place.
 std::string at(const Place& place);
 
+/// Whether Triton compiled the line.
+inline bool is_triton(const Place& place) { return place.file.ends_with(".py"); }
+
 /// A kernel's or variable's name as its author wrote it, without parameters or enclosing function.
 std::string pretty_name(std::string_view mangled);
 

@@ -140,6 +140,23 @@ TEST(Butterflies, LanesMayStoreTheirSumsToOneWord) {
                          "and.b32 %r3, %t, 15; mad.lo.u32 %r3, %r3, 4, tile;" + store);
 }
 
+TEST(Butterflies, TritonMayStoreItsCopiesByAnyRoute) {
+  // Lane t's value goes to word t % 16 of the tile, and through a prmt that hides its history.
+  const std::string packed = R"(prmt.b32 %r1, %r1, %r0, 0x3210;
+      and.b32 %r3, %t, 15; mad.lo.u32 %r3, %r3, 4, tile; st.shared.u32 [%r3], %r1;)";
+  // Rows 4 to 7 have the addresses of rows 0 to 3. The lanes after them name no row.
+  const std::string by_rows = R"(and.b32 %r3, %t, 3; mad.lo.u32 %r3, %r3, 16, tile;
+      stmatrix.sync.aligned.m8n8.x1.shared.b16 [%r3], {%r1};
+      and.b32 %r3, %t, 15; mad.lo.u32 %r3, %r3, 4, tile;)";
+  const std::string sums = butterfly({}) + "shfl.sync.idx.b32 %r5, %r1, %t, 31, -1;";
+  const std::string error = R"(bar.sync 0; ld.shared.f32 %r4, [%r3]; div.rn.f32 %r4, %r4, %r5;
+      mul.f32 %r4, %r4, 1000.0; cvt.rni.u32.f32 %r4, %r4; st.global.u32 [%my_out], %r4;)";
+  for (const std::string& store : {packed, by_rows}) {
+    expect_out(sums + store + error, {.file = "test.py"}, [](uint32_t) { return 1000; });
+    EXPECT_EQ(Rig(sums + store + error).run().value_or(Fault{}).kind, race);
+  }
+}
+
 TEST(Twins, AreCheckedAsEachLaneWouldBe) {
   // Lanes whose numbers are equal under `mask` share a word.
   const auto store = [](int mask, const std::string& value) {
