@@ -31,6 +31,7 @@ void HappensBefore::begin_block(BlockClocks& block, std::uint32_t index, unsigne
     warp.actor = {index, static_cast<std::uint8_t>(i)};
     warp.waited = 0;
     warp.acquired = 0;
+    warp.known.clear();
     warp.observed = warp.fenced = {};
   }
 }
@@ -178,7 +179,23 @@ bool HappensBefore::is_ordered(Actor actor, unsigned other_lane, Time time, unsi
       return true;
     }
   }
-  return warp.acquired != 0 && covers(acquired_search_, warp.acquired, actor, time);
+  return warp.acquired != 0 && has_acquired(actor, time);
+}
+
+bool HappensBefore::has_acquired(Actor actor, Time time) {
+  constexpr std::size_t most_known = 32;
+  std::vector<KnownTime>& known = warp_->known;
+  const auto found = std::ranges::find(known, actor, &KnownTime::actor);
+  if (found != known.end() && time < found->time) return true;
+  const Time ordered = search_past(acquired_search_, warp_->acquired, actor, time);
+  if (time >= ordered) return false;
+  if (found != known.end()) {
+    found->time = ordered;
+    return true;
+  }
+  if (known.size() == most_known) known.erase(known.begin());
+  known.push_back({actor, ordered});
+  return true;
 }
 
 bool HappensBefore::follows_wait(unsigned lane) {
@@ -190,12 +207,13 @@ bool HappensBefore::follows_wait(unsigned lane) {
 bool HappensBefore::lacks_only_acquire(Actor actor, Time time) {
   for (unsigned scope = 0; scope < 2; ++scope) {
     const ClockId observed = warp_->observed[scope];
-    if (observed != 0 && covers(observed_searches_[scope], observed, actor, time)) return true;
+    if (observed != 0 && search_past(observed_searches_[scope], observed, actor, time) > time)
+      return true;
   }
   return false;
 }
 
-bool HappensBefore::covers(Search& search, ClockId root, Actor actor, Time time) {
+Time HappensBefore::search_past(Search& search, ClockId root, Actor actor, Time time) {
   if (search.root != root) {
     search = {.root = root};
     search.pending.push(root);
@@ -204,7 +222,7 @@ bool HappensBefore::covers(Search& search, ClockId root, Actor actor, Time time)
   const Time& warp_time = search.warp_times[key_of(actor)];
   while (time >= block_time && time >= warp_time) {
     // A node cannot know of an access that came after it.
-    if (search.pending.empty() || nodes_[search.pending.top()].made <= time) return false;
+    if (search.pending.empty() || nodes_[search.pending.top()].made <= time) break;
     const Node& node = nodes_[search.pending.top()];
     search.pending.pop();
     for (const ClockId parent : node.parents) {
@@ -216,7 +234,7 @@ bool HappensBefore::covers(Search& search, ClockId root, Actor actor, Time time)
     Time& known_of_warp = search.warp_times[key_of(node.actor)];
     known_of_warp = std::max(known_of_warp, node.warp_time);
   }
-  return true;
+  return std::max(block_time, warp_time);
 }
 
 }  // namespace wf::sim

@@ -23,6 +23,12 @@ using Time = std::uint64_t;
 /// A vector clock, as a node of `HappensBefore`'s graph. 0 orders nothing.
 using ClockId = std::uint32_t;
 
+/// What `actor` did before `time`.
+struct KnownTime {
+  Actor actor;
+  Time time = 0;
+};
+
 struct WarpClocks {
   Actor actor;
   Time resumed = 0;    ///< No other warp has run since.
@@ -30,6 +36,9 @@ struct WarpClocks {
   Time exchanged = 0;  ///< The last shuffle or vote of all live lanes, which waits for their loads.
   Time waited = 0;     ///< Its griddepcontrol.wait, or 0.
   ClockId acquired = 0;  ///< What other warps did that is ordered before this one.
+  /// Some facts that `acquired` has shown, which stay true as it grows. Without them, each poll of
+  /// an mbarrier would search back through the whole launch for its initialization.
+  std::vector<KnownTime> known;
   /// What the flags that it has read pass on, by the scope of the fence that would acquire it.
   std::array<ClockId, 2> observed{};
   /// What a fence has made ready for the next atomic or volatile store to pass on, by scope.
@@ -139,7 +148,10 @@ class HappensBefore {
   ClockId snapshot(const WarpClocks& warp);
   ClockId join(ClockId a, ClockId b);
   ClockId add(Node node);
-  bool covers(Search& search, ClockId root, Actor actor, Time time);
+  /// A time before which `root` orders `actor`'s accesses: a later one than `time`, if there is
+  /// any.
+  Time search_past(Search& search, ClockId root, Actor actor, Time time);
+  bool has_acquired(Actor actor, Time time);
   /// Gives each of `warps` what any of them has observed.
   void share_observed(LaneMask warps);
 

@@ -180,6 +180,9 @@ void run_mbarrier(Registers& registers, const Op& op, LaneMask lanes) {
       if (op.dests != 0) set_result(warp, op.dest(), lane, std::bit_cast<uint64_t>(old));
     }
   }
+  // CUTLASS leaves out a fence.mbarrier_init before a relaxed barrier.cluster, and GPUs bear that.
+  if (action == Action::init && warp.grid->kernel().uses_clusters())
+    warp.checks->fence(Scope::device, false, true);
   transaction.finish();
 }
 

@@ -41,6 +41,16 @@ TEST(Cluster, ARelaxedArrivalOrdersNothing) {
                pairs);
 }
 
+TEST(Cluster, ARelaxedBarrierPassesOnTheInitializationOfAnMbarrier) {
+  expect_clean(R"(.shared .align 8 .b64 bar; setp.eq.u32 %p0, %t, 0; mov.u32 %r1, bar;
+      mov.u32 %r0, %cluster_ctarank; xor.b32 %r0, %r0, 1; mapa.shared::cluster.u32 %r1, %r1, %r0;
+      @%p0 mbarrier.init.shared.b64 [bar], 64;
+      barrier.cluster.arrive.relaxed; barrier.cluster.wait;
+      mbarrier.arrive.shared::cluster.b64 _, [%r1];)" +
+                   meet,
+               pairs);
+}
+
 TEST(Cluster, ABlockMustOutliveTheUseOfItsMemory) {
   EXPECT_THAT(expect_twins(FaultKind::race, peer + meet + R"(
       st.shared::cluster.u32 [%r1], %g; // fault
