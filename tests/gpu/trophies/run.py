@@ -39,7 +39,7 @@ FILES = {
         unshuffle_empty aminmax_keepdim topk_scalar chunk_cat_many_chunks clamp_out_dtype
         shift_out_dtype round_half logspace_half hardsigmoid_double shrink_nan
         zeta_underflow arange_fraction matrix_exp_hang""",
-    "triton_compiler": "triton_operand_reused",
+    "triton_compiler": "triton_operand_reused triton_stage_refilled",
 }
 REPRODUCERS = {
     name: (file, tool)

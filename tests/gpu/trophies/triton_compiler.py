@@ -23,3 +23,24 @@ def triton_operand_reused():
         *(TensorDescriptor.from_tensor(*each) for each in tiles), 256, num_stages=2
     )
     assert c.cpu().equal(a @ b)
+
+
+@triton.jit
+def linear_attention(q, k, v, out, chunks):
+    tile = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :]
+    state = tl.zeros((64, 64), tl.float32)
+    for chunk in range(chunks):
+        at = chunk * 4096 + tile
+        queries, keys = tl.load(q + at), tl.trans(tl.load(k + at))
+        values = tl.load(v + at)
+        within = tl.dot(tl.dot(queries, keys).to(values.dtype), values)
+        tl.store(out + at, within + tl.dot(queries, state.to(values.dtype)))
+        state = tl.dot(keys, (values * 0.5).to(values.dtype), state * 0.5)
+
+
+def triton_stage_refilled():
+    """It needs a B200."""
+    q, k, v = (torch.randint(2, (3, 64, 64)).half() for _ in range(3))
+    out = torch.empty(3, 64, 64, device="cuda")
+    linear_attention[(1,)](q.cuda(), k.cuda(), v.cuda(), out, 3, num_stages=2)
+    assert out[0].cpu().equal(q[0].float() @ k[0].float().T @ v[0].float())
