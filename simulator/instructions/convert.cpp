@@ -276,9 +276,9 @@ Slot widened_half(Decoder& d, Type type, Slot pair, unsigned half) {
         },
         {wide}, {pair});
   } else {
-    d.map_scalar([format = format_of(d, type), shift = half * width_of(type) / 2](
-                     u32 a) { return static_cast<float>(value_of(format, a >> shift)); },
-                 {wide}, {pair});
+    d.map([values = &byte_values(format_of(d, type)),
+           shift = half * width_of(type) / 2](u32 a) { return (*values)[a >> shift & 0xFF]; },
+          {wide}, {pair});
   }
   return wide;
 }

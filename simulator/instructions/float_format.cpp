@@ -75,6 +75,20 @@ double value_of(FloatFormat format, std::uint64_t bits) {
   return sign * static_cast<double>(significand) * scale;
 }
 
+const std::array<float, 256>& byte_values(FloatFormat format) {
+  using namespace formats;
+  static constexpr std::array small{e5m2, e4m3, e3m2, e2m3, e2m1};
+  static const auto tables = [] {
+    std::array<std::array<float, 256>, small.size()> values{};
+    for (std::size_t i = 0; i < small.size(); ++i) {
+      for (unsigned byte = 0; byte < values[i].size(); ++byte)
+        values[i][byte] = static_cast<float>(value_of(small[i], byte));
+    }
+    return values;
+  }();
+  return tables.at(std::ranges::find(small, format) - small.begin());
+}
+
 std::uint64_t encode(FloatFormat format, double value, Rounding rounding, bool saturate) {
   if (std::isnan(value)) return sign_bit(format) - 1;
   const bool negative = std::signbit(value);

@@ -1,6 +1,7 @@
 // Binary floating-point formats of any width, converted exactly and one value at a time.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace wf::sim {
@@ -34,6 +35,8 @@ inline constexpr FloatFormat e2m1{2, 1, FloatFormat::Top::numbers};
 
 /// The value of the low `format.bits()` of `bits`.
 double value_of(FloatFormat format, std::uint64_t bits);
+/// The same for every byte, in a format of at most 8 bits.
+const std::array<float, 256>& byte_values(FloatFormat format);
 
 /// `value` rounded once. A NaN becomes PTX's canonical one: every bit but the sign. Under
 /// `saturate`, and in a format with no inf, what is too large becomes the largest finite value.

@@ -11,11 +11,7 @@ namespace {
 
 template <FloatFormat format>
 float small_float(u32 bits) {
-  static const auto values = [] {
-    std::array<float, 1U << format.bits()> table{};
-    for (unsigned i = 0; i < table.size(); ++i) table[i] = static_cast<float>(value_of(format, i));
-    return table;
-  }();
+  static const std::array<float, 256>& values = byte_values(format);
   return values[bits % values.size()];
 }
 
