@@ -13,7 +13,8 @@ __device__ std::uint32_t piece_address(const std::uint16_t* tile, int row, int p
 
 /// What lies outside the matrix becomes zero.
 __device__ void copy_tile(std::uint16_t* tile, int rows, const Matrix& from, int top, int left) {
-  for (int i = threadIdx.x; i < rows * row_pieces; i += summing_threads) {
+  for (int first = 0; first < rows * row_pieces; first += summing_threads) {
+    const int i = first + threadIdx.x;
     const int row = top + i / row_pieces;
     const int column = left + i % row_pieces * piece_elements;
     const bool is_inside = row < from.rows && column < from.columns;
