@@ -134,6 +134,9 @@ class Checks {
   /// `flag` is new, so whatever lay there before passes no order on to other blocks.
   void forget_flag(const void* flag) { races_.order.forget(flag); }
 
+  /// Nothing races from now on with the plain stores that these bytes of shared memory have had.
+  static void forget_stores(const Region& region, Extent offsets);
+
   /// The running warp's present, at `place`.
   Moment moment(const Place* place) {
     races_.begin(place, AccessKind::load, Scope::device);

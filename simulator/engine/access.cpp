@@ -269,7 +269,7 @@ Value Transaction::begin_update(const Location& location) { return load(location
 
 void Transaction::end_update(const Location& location, const Value& value) {
   if (location.region == nullptr) return;
-  if (grid_.reductions != nullptr && location.region->is_global()) leave_to_one_thread(warp_);
+  if (grid_.is_share() && location.region->is_global()) leave_to_one_thread(warp_);
   Value old;
   copy_small(&old.data[location.skipped], location.region->data + location.offset, location.bytes);
   if (old.data != value.data) ++grid_.progress;

@@ -34,7 +34,7 @@ Pointee resolve_compact(const Warp& warp, std::uint32_t address);
 std::span<const std::uint64_t> pointers_behind(const Warp& warp, const Op& op);
 
 /// Ends a thread's share of a launch, which has done what a `ReductionLog` cannot hold.
-void leave_to_one_thread(const Warp& warp);
+[[noreturn]] void leave_to_one_thread(const Warp& warp);
 
 /// Bytes on their way between memory and registers.
 struct Value {

@@ -25,6 +25,8 @@ struct MbarrierHistory {
     Completion completion;
   };
 
+  /// The phase of the cluster's barrier, from 1, that its last init came before the end of.
+  std::uint32_t initialized_in = UINT32_MAX;
   std::uint32_t ended_phases = 0;
   Timeline phases;
   std::vector<Commit> commits;

@@ -5,23 +5,13 @@
 #include <tuple>
 
 #include "simulator/engine/cluster.hpp"
+#include "simulator/engine/float_mode.hpp"
 #include "simulator/engine/special_registers.hpp"
 
 namespace wf::sim {
 namespace {
 
 constexpr std::size_t most_kept_blocks = 64;
-
-/// Device arithmetic must not depend on how the program has set the host's.
-class DefaultFloatMode {
- public:
-  // Unlike fesetenv, this takes a few cycles.
-  DefaultFloatMode() { __builtin_ia32_ldmxcsr(0x1f80); }
-  ~DefaultFloatMode() { __builtin_ia32_ldmxcsr(saved_); }
-
- private:
-  unsigned saved_ = __builtin_ia32_stmxcsr();
-};
 
 }  // namespace
 

@@ -79,7 +79,7 @@ void HangCheck::count_poll(Warp& warp, std::uint64_t digest, bool is_global) {
   LoopWatch& watch = warp.watch;
   watch.has_polled = true;
   watch.polls_global |= is_global;
-  watch.polled = mix(watch.polled, digest);
+  watch.polled += digest;
   watch.next_look = 0;
 }
 

@@ -36,6 +36,7 @@ class HangCheck {
   explicit HangCheck(Executor& executor) : executor_(executor) {}
 
   void begin_launch();
+  /// Digests are added up, so a warp may give that of each lane or their sum.
   void count_poll(Warp& warp, std::uint64_t digest, bool is_global);
   /// At a jump back. Faults if the warp hangs, and says whether it should let others run.
   bool is_spinning(Warp& warp, const Op& jump);

@@ -1,5 +1,7 @@
 #include "simulator/engine/reduction_log.hpp"
 
+#include "simulator/engine/float_mode.hpp"
+
 namespace wf::sim {
 namespace {
 
@@ -19,6 +21,7 @@ bool ReductionLog::add(const Reduction& reduction, std::span<const std::uint32_t
 }
 
 void ReductionLog::apply_below(std::uint64_t end, const AddressSpace& space) {
+  const DefaultFloatMode float_mode;
   for (; applied_ < entries_.size() && entries_[applied_].block < end; ++applied_) {
     const Entry& entry = entries_[applied_];
     const Region& region = *space.find(entry.address);

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <barrier>
 #include <ranges>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -209,20 +210,27 @@ bool Team::run(const Launch& launch) {
   return true;
 }
 
-bool Team::run_shares(Members members, const Launch& launch) noexcept {
+bool Team::run_shares(Members members, const Launch& launch) {
   std::barrier all(static_cast<std::ptrdiff_t>(members.size()));
   std::atomic<bool> holds = true;
   const auto work = [&](Member& member) {
     member.run(launch);
     all.arrive_and_wait();
     const auto is_met = [&](const auto& other) { return member.meets(*other); };
-    if (!member.is_clean || std::ranges::any_of(members, is_met)) holds = false;
+    if (holds && (!member.is_clean || std::ranges::any_of(members, is_met))) holds = false;
     all.arrive_and_wait();
     if (holds) member.copy_stores_to(grid_.space);
     member.space.end_borrowing();
   };
   std::vector<std::jthread> threads;
-  for (const auto& member : members.subspan(1)) threads.emplace_back(work, std::ref(*member));
+  for (const auto& member : members.subspan(1)) {
+    try {
+      threads.emplace_back(work, std::ref(*member));
+    } catch (const std::system_error&) {
+      holds = false;
+      all.arrive_and_drop();
+    }
+  }
   work(*members.front());
   return holds;
 }
@@ -234,6 +242,7 @@ void Team::account_for(Members members) {
   footprint_.clear();
   for (const auto& member : members) {
     current.steps += member->grid.current_case.steps - before.steps;
+    current.undefined_steps += member->grid.current_case.undefined_steps - before.undefined_steps;
     current.slept += member->grid.current_case.slept - before.slept;
     for (const std::string& note : member->findings.notes()) findings_.note(note);
     merge(footprint_, member->executor.checks.footprint());

@@ -43,7 +43,7 @@ class Team {
   Experience& experience_of(Kernel& kernel);
   [[nodiscard]] bool suits(const Launch& launch);
   /// Returns whether their results hold. If so, their plain stores have been copied back.
-  bool run_shares(Members members, const Launch& launch) noexcept;
+  bool run_shares(Members members, const Launch& launch);
   void account_for(Members members);
 
   Grid& grid_;

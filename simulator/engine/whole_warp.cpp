@@ -5,6 +5,7 @@
 #include "simulator/engine/chain.hpp"
 #include "simulator/engine/twins.hpp"
 #include "simulator/engine/warp_span.hpp"
+#include "simulator/memory/digest.hpp"
 
 namespace wf::sim {
 namespace {
@@ -205,11 +206,12 @@ template <typename Visit>
   each_strong_lane(warp, op, region, lanes,
                    [&](const LaneAccess& event) { warp.checks->strong_read(event, true); });
   std::uint64_t seen = 0;
-  with_size(op.state<Access>().bytes(), [&](auto bytes) {
+  const auto& access = op.state<Access>();
+  with_size(access.bytes(), [&](auto bytes) {
     for (const unsigned lane : EachLane{lanes}) {
       std::uint64_t bits = 0;
       std::memcpy(&bits, values + lane * bytes, std::min<unsigned>(bytes, sizeof bits));
-      seen = 0x100000001b3 * seen + bits + std::rotl(warp.bits(op.source(0), lane), 32);
+      seen += mix(access.address(warp.bits(op.source(0), lane)), bits);
     }
   });
   warp.executor->hang_check.count_poll(warp, seen, region.is_global());

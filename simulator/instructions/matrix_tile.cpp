@@ -31,10 +31,13 @@ float value_of(Element element, u32 bits) {
   }
 }
 
-/// Of element `index` of a granule, in the low bits.
+/// How many bytes element `index` of a granule reaches into. One of six bits may span two.
+unsigned bytes_of(unsigned index, unsigned width) { return (index * width % 8 + width + 7) / 8; }
+
+/// That element, in the low bits.
 u32 bits_in(const std::byte* granule, unsigned index, unsigned width) {
   u32 word = 0;
-  copy_small(&word, granule + index * width / 8, (width + 7) / 8);
+  copy_small(&word, granule + index * width / 8, bytes_of(index, width));
   return word >> index * width % 8;
 }
 
@@ -186,7 +189,7 @@ void MatrixDescriptor::read_granule(u32 offset, Factor& factor, unsigned first, 
   }
   for (unsigned i = 0; !granule.is_defined && i < count; ++i) {
     OriginId& of_row = factor.undefined[(first + i * step) / factor.depth];
-    if (const Undefined undefined = granule.undefined_in(i * width / 8, (width + 7) / 8))
+    if (const Undefined undefined = granule.undefined_in(i * width / 8, bytes_of(i, width)))
       of_row = worse_of(of_row, undefined.origin);
   }
 }

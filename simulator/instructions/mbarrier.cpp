@@ -63,6 +63,10 @@ class LaneStep {
     transaction_.store(location_, value_of({count, count, 0, 0}));
     if (location_.region != nullptr)
       warp_.checks->forget_flag(location_.region->data + location_.offset);
+    if (history_ == nullptr) return;
+    history_->initialized_in =
+        std::max(warp_.block->cluster->ended_phases, operations_of(warp_).cluster_phases[lane_]) +
+        1;
   }
 
   /// Whether `phase`, 0 or 1, has ended.
@@ -114,7 +118,19 @@ class LaneStep {
     return value;
   }
 
+  /// CUTLASS leaves out a fence.mbarrier_init before a relaxed barrier.cluster, and GPUs bear that.
+  void take_initialization_as_ordered() {
+    if (history_ == nullptr || location_.region == nullptr ||
+        warp_.block->cluster->ended_phases < history_->initialized_in) {
+      return;
+    }
+    history_->initialized_in = UINT32_MAX;
+    Checks::forget_stores(*location_.region,
+                          {location_.offset, location_.offset + location_.bytes});
+  }
+
   State read() {
+    take_initialization_as_ordered();
     const Value value = transaction_.begin_update(location_);
     if (const Undefined undefined = value.undefined_in(0, sizeof(State))) {
       warp_.checks->undefined_use(OpContext(warp_, op_), lane_, undefined.origin,
@@ -180,9 +196,6 @@ void run_mbarrier(Registers& registers, const Op& op, LaneMask lanes) {
       if (op.dests != 0) set_result(warp, op.dest(), lane, std::bit_cast<uint64_t>(old));
     }
   }
-  // CUTLASS leaves out a fence.mbarrier_init before a relaxed barrier.cluster, and GPUs bear that.
-  if (action == Action::init && warp.grid->kernel().uses_clusters())
-    warp.checks->fence(Scope::device, false, true);
   transaction.finish();
 }
 

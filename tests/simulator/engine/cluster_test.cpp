@@ -41,12 +41,19 @@ TEST(Cluster, ARelaxedArrivalOrdersNothing) {
                pairs);
 }
 
-TEST(Cluster, ARelaxedBarrierPassesOnTheInitializationOfAnMbarrier) {
-  expect_clean(R"(.shared .align 8 .b64 bar; setp.eq.u32 %p0, %t, 0; mov.u32 %r1, bar;
-      mov.u32 %r0, %cluster_ctarank; xor.b32 %r0, %r0, 1; mapa.shared::cluster.u32 %r1, %r1, %r0;
-      @%p0 mbarrier.init.shared.b64 [bar], 64;
-      barrier.cluster.arrive.relaxed; barrier.cluster.wait;
-      mbarrier.arrive.shared::cluster.b64 _, [%r1];)" +
+TEST(Cluster, ARelaxedBarrierPassesOnOnlyTheInitializationOfAnMbarrier) {
+  const std::string start = peer + R"(.shared .align 8 .b64 bar; setp.eq.u32 %p0, %t, 0;
+      mov.u32 %r3, bar; mapa.shared::cluster.u32 %r3, %r3, %r0;)";
+  const std::string init = "@%p0 mbarrier.init.shared.b64 [bar], 64; bar.sync 0;";
+  const std::string relaxed = "barrier.cluster.arrive.relaxed; barrier.cluster.wait;";
+  const std::string arrive = "mbarrier.arrive.shared::cluster.b64 _, [%r3];" + meet;
+  expect_clean(start + init + relaxed + arrive, pairs);
+  EXPECT_TRUE(Rig(start + relaxed + init + arrive, pairs).run());
+  expect_twins(FaultKind::race,
+               start + "st.shared.u32 [%my_tile], %g; // fault\n" + init + R"(
+      barrier.cluster.arrive<<.relaxed||>>; barrier.cluster.wait;
+      ld.shared::cluster.u32 %r2, [%r1]; // fault
+      st.global.u32 [%my_out], %r2;)" +
                    meet,
                pairs);
 }

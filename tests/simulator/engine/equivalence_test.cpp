@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <cfenv>
 #include <random>
 
 #include "tests/simulator/engine/rig.hpp"
@@ -127,7 +128,9 @@ TEST(Equivalence, ThreadsAddFloatsInTheOrderOfOne) {
       "cvt.rn.f32.u32 %r0, %g; sin.approx.f32 %r0, %r0; mad.wide.u32 %rd0, %lane, 4, %out;";
   const Scene scene{.blocks = 29};
   EXPECT_TRUE(runs_on_threads(terms + "red.global.add.f32 [%rd0], %r0;", scene));
+  std::fesetround(FE_UPWARD);
   EXPECT_TRUE(runs_on_threads(terms + "atom.global.add.f32 %r1, [%out], %r0;", scene));
+  std::fesetround(FE_TONEAREST);
 }
 
 TEST(Equivalence, OneThreadRunsAtomicsWhoseResultsAreRead) {
