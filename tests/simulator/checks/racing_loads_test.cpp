@@ -152,8 +152,9 @@ TEST(Butterflies, TritonMayStoreItsCopiesByAnyRoute) {
   const std::string error = R"(bar.sync 0; ld.shared.f32 %r4, [%r3]; div.rn.f32 %r4, %r4, %r5;
       mul.f32 %r4, %r4, 1000.0; cvt.rni.u32.f32 %r4, %r4; st.global.u32 [%my_out], %r4;)";
   for (const std::string& store : {packed, by_rows}) {
-    expect_out(sums + store + error, {.file = "test.py"}, [](uint32_t) { return 1000; });
-    EXPECT_EQ(Rig(sums + store + error).run().value_or(Fault{}).kind, race);
+    const std::string body = fmt::format("{}{}{}", sums, store, error);
+    expect_out(body, {.file = "test.py"}, [](uint32_t) { return 1000; });
+    EXPECT_EQ(Rig(body).run().value_or(Fault{}).kind, race);
   }
 }
 
