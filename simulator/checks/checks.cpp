@@ -56,14 +56,6 @@ RacingBytes Checks::access(const LaneAccess& event, Record stamp) {
   return races_.check(event, stamp + static_cast<Record>(event.lane));
 }
 
-void Checks::forget_stores(const Region& region, Extent offsets) {
-  for (std::uint64_t offset = offsets.begin; offset < offsets.end; ++offset) {
-    const History* history = region.histories[offset >> Region::page_shift];
-    if (history != nullptr && history->planes[History::stored] != nullptr)
-      history->planes[History::stored][history->cell(offset)] = 0;
-  }
-}
-
 void Checks::release_barrier(unsigned barrier, LaneMask waiting, bool are_all) {
   races_.release_barrier(barrier, waiting, are_all);
   if (!are_all) return;

@@ -99,12 +99,12 @@ class Checks {
   [[gnu::always_inline]] bool access(const Place* place, const Access& access, const WarpSpan& span,
                                      WarpSpan::Shape shape) {
     if (races_.loads.is_rerun() && races_.loads.has_past_load_of(*span.region)) return false;
-    if (footprint_.is_wanted() && span.region->is_global()) {
+    if (is_global(span.kind) && footprint_.is_wanted()) {
       footprint_.add(span, shape, how_of(kind, *span.region));
     }
     if (!findings.checks()) return true;
     const Record event = races_.begin(place, access.kind, Scope::device, span.twins);
-    if (!span.region->can_race()) return true;
+    if (!can_race(span.kind)) return true;
     if (WholeWarpRaceCheck<kind>(races_, access, span, event).run(shape)) return true;
     races_.cancel();
     return false;
@@ -135,7 +135,9 @@ class Checks {
   void forget_flag(const void* flag) { races_.order.forget(flag); }
 
   /// Nothing races from now on with the plain stores that these bytes of shared memory have had.
-  static void forget_stores(const Region& region, Extent offsets);
+  static void forget_stores(const Region& region, Extent offsets) {
+    Races::forget_stores(region, offsets);
+  }
 
   /// The running warp's present, at `place`.
   Moment moment(const Place* place) {

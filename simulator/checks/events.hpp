@@ -100,8 +100,11 @@ struct Access {
   std::uint8_t operation = 0;  ///< For the family's own use.
 
   [[nodiscard]] unsigned bytes() const { return element_bytes * elements; }
+  [[nodiscard]] bool reaches(MemoryKind memory) const {
+    return (reachable >> static_cast<unsigned>(memory) & 1) != 0;
+  }
   [[nodiscard]] bool reaches(const Region& region) const {
-    return (reachable >> static_cast<unsigned>(region.kind) & 1) != 0 && !region.is_freed;
+    return reaches(region.kind) && !region.is_freed;
   }
   /// The generic address, given a lane's base.
   [[nodiscard]] std::uint64_t address(std::uint64_t base) const {
@@ -131,6 +134,7 @@ struct WarpSpan {
   };
 
   Region* region;
+  MemoryKind kind;       ///< The region's. As a constant, it spares many tests.
   std::uint64_t offset;  ///< The lowest.
   std::uint32_t length;  ///< From there to the end of the highest.
   LaneMask lanes;

@@ -120,7 +120,7 @@ class Races::CellCheck {
   void keep(History::Plane plane) { races_.pool.plane(history_, plane)[cell_] = record_; }
 
   [[nodiscard]] bool is_ordered(Record other) const {
-    return other < races_.recent.floor(access_.region) ||
+    return other < races_.recent.floor(access_.region.kind) ||
            races_.order.is_ordered(races_.event_of(other).actor(), lane_of(other),
                                    races_.time_of(other), access_.lane);
   }
@@ -138,7 +138,7 @@ class Races::CellCheck {
 
   void check_update() {
     const Record updated = record(History::updated);
-    if (updated < races_.recent.floor(access_.region)) return;
+    if (updated < races_.recent.floor(access_.region.kind)) return;
     const Event& other = races_.event_of(updated);
     if (may_meet(other)) {
       if (access_.access.wants_data && counts_on_lockstep(other) && !is_ordered(updated) &&
@@ -179,7 +179,7 @@ class Races::CellCheck {
 
   void check_never_written() {
     const Record written = std::max(record(History::stored), record(History::updated));
-    if (written < races_.recent.floor(access_.region) || left_in_place(written)) return;
+    if (written < races_.recent.floor(access_.region.kind) || left_in_place(written)) return;
     origin_ = races_.loads.add(race_with(written, Race::Hazard::non_coherent), access_);
   }
 
@@ -372,6 +372,14 @@ void Races::strong_write(const LaneAccess& access) {
   if (access.region.is_global()) order.signal();
 }
 
+void Races::forget_stores(const Region& region, Extent offsets) {
+  for (std::uint64_t offset = offsets.begin; offset < offsets.end; ++offset) {
+    const History* history = region.histories[offset >> Region::page_shift];
+    if (history != nullptr && history->planes[History::stored] != nullptr)
+      history->planes[History::stored][history->cell(offset)] = 0;
+  }
+}
+
 RacingBytes Races::check(const LaneAccess& access, Record record) {
   Region& region = access.region;
   const Event& event = event_of(record);
@@ -381,11 +389,11 @@ RacingBytes Races::check(const LaneAccess& access, Record record) {
     racing = loads.known(load_id(record));
     check_all_readers(access, record);
   }
-  if (is_load(event.kind) && region.is_global() && !has_recent_store(region)) {
+  if (is_load(event.kind) && region.is_global() && !has_recent_store(region, region.kind)) {
     log_lane(pool.log(region, recent.launch), access, record - static_cast<Record>(access.lane));
     return racing;
   }
-  if (!is_load(event.kind)) begin_store(region);
+  if (!is_load(event.kind)) begin_store(region, region.kind);
 
   const unsigned shift = shift_for(access.offset, access.bytes);
   for (std::uint64_t offset = access.offset; offset < access.offset + access.bytes;) {
@@ -421,14 +429,14 @@ void Races::check_all_readers(const LaneAccess& access, Record record) {
       cell.check_read(reader.record);
       offset = cell.offsets().end;
     }
-    return both.size() == reader.offsets.size() || reader.record < recent.floor(region);
+    return both.size() == reader.offsets.size() || reader.record < recent.floor(region.kind);
   });
 }
 
 void Races::replay_log(Region& region) {
   ReadLog& log = *region.read_log;
   for (const ReadLog::Entry& entry : log.entries()) {
-    if (entry.event < recent.floor(region)) {
+    if (entry.event < recent.floor(region.kind)) {
       log.has_dropped_entries = true;
       continue;
     }
@@ -457,7 +465,7 @@ void Races::replay_read(Region& region, std::uint64_t offset, unsigned bytes, Re
     const unsigned cell = history.cell(offset);
     const Record read = pool.plane(history, History::read)[cell];
     const bool supersedes =
-        read < recent.floor(region) ||
+        read < recent.floor(region.kind) ||
         (lane_of(read) == lane_of(record) && event_of(read).block == event_of(record).block &&
          event_of(read).warp == event_of(record).warp);
     pool.plane(history, supersedes ? History::read : History::other_read)[cell] = record;

@@ -27,9 +27,9 @@ struct RecentRecords {
   Record warp = 0;     ///< From here on they are this warp's,
   Record sync = 0;     ///< and before its last __syncwarp up to here.
 
-  /// All of `region`'s records below this are ordered.
-  [[nodiscard]] Record floor(const Region& region) const {
-    return region.kind == MemoryKind::shared ? barrier : launch;
+  /// All records of such memory below this are ordered.
+  [[nodiscard]] Record floor(MemoryKind kind) const {
+    return kind == MemoryKind::shared ? barrier : launch;
   }
 };
 
@@ -62,7 +62,8 @@ class Races {
 
   /// Stamps one instruction's accesses. Adding a lane to the result gives that lane's record.
   /// Each lane stores for its `twins` too, and its record is that of the last of them.
-  Record begin(const Place* place, AccessKind kind, Scope scope, std::uint8_t twins = 0) {
+  [[gnu::always_inline]] Record begin(const Place* place, AccessKind kind, Scope scope,
+                                      std::uint8_t twins = 0) {
     if (order.now == next_upkeep_) [[unlikely]] {
       upkeep();
     }
@@ -80,14 +81,17 @@ class Races {
   void strong_read(const LaneAccess& access, bool is_used);
   void strong_write(const LaneAccess& access);
 
-  /// Whether `region` has had a store that a load by the running warp could race with.
-  [[nodiscard]] bool has_recent_store(const Region& region) const {
+  /// Nothing races from now on with the plain stores that these bytes have had.
+  static void forget_stores(const Region& region, Extent offsets);
+
+  /// Whether `region`, of `kind`, has had a store that a load by the running warp could race with.
+  [[nodiscard]] bool has_recent_store(const Region& region, MemoryKind kind) const {
     return region.last_store >=
-           (region.kind == MemoryKind::shared ? order.running_block().barrier : launch_start_);
+           (kind == MemoryKind::shared ? order.running_block().barrier : launch_start_);
   }
   /// Before a store to `region` is checked.
-  void begin_store(Region& region) {
-    if (region.read_log != nullptr && !has_recent_store(region)) replay_log(region);
+  void begin_store(Region& region, MemoryKind kind) {
+    if (region.read_log != nullptr && !has_recent_store(region, kind)) replay_log(region);
     region.last_store = order.now - 1;
   }
 

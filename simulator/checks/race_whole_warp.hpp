@@ -18,16 +18,16 @@ class WholeWarpRaceCheck {
         span_(span),
         region_(*span.region),
         recent_(races.recent),
-        floor_(recent_.floor(region_)),
+        floor_(recent_.floor(span.kind)),
         event_(event),
         shift_(std::countr_zero(span.bytes)) {}
 
   [[gnu::always_inline]] bool run(WarpSpan::Shape shape) {
     if constexpr (!is_load(kind)) {
-      races_.begin_store(region_);
-    } else if (!races_.has_recent_store(region_)) {
+      races_.begin_store(region_, span_.kind);
+    } else if (!races_.has_recent_store(region_, span_.kind)) {
       // Shared arrays are often written again, and replaying a log is slower than vector code.
-      if (region_.is_global() || shape == WarpSpan::Shape::scattered) return log_read(shape);
+      if (is_global(span_.kind) || shape == WarpSpan::Shape::scattered) return log_read(shape);
     }
     switch (shape) {
       case WarpSpan::Shape::consecutive: return check_consecutive();
@@ -84,7 +84,7 @@ class WholeWarpRaceCheck {
 
   [[gnu::always_inline]] bool check_consecutive() {
     if (span_.lanes == all_lanes && (span_.offset & (span_.length - 1)) == 0 &&
-        region_.is_global()) {
+        is_global(span_.kind)) {
       History* rows = races_.pool.rows(region_, span_.offset, shift_ + record_lane_bits);
       if (rows != nullptr) return check_row(*rows, rows->cell(span_.offset));
     }

@@ -100,6 +100,8 @@ std::span<const Touched> Machine::footprint() const {
 
 bool Machine::ran_on_threads() const { return state_->ran_on_team; }
 
+std::uint64_t Machine::compiled_blocks() const { return state_->executor.jit.compiled_blocks(); }
+
 std::string Machine::take_output() { return std::exchange(state_->grid.output, {}); }
 
 bool Machine::report(Fault fault) {

@@ -70,6 +70,8 @@ class Machine {
   [[nodiscard]] std::span<const Touched> footprint() const;
   /// Whether more than one thread ran it.
   [[nodiscard]] bool ran_on_threads() const;
+  /// How many basic blocks launches on one thread have compiled.
+  [[nodiscard]] std::uint64_t compiled_blocks() const;
   /// What device code printed since the last call.
   std::string take_output();
 

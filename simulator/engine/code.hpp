@@ -57,6 +57,9 @@ struct Branch {
   const BasicBlock* next = nullptr;
 };
 
+/// A guarded branch's three coverage counters, from `Op::counter` on. A select has the same.
+enum BranchOutcome : std::uint8_t { all_jump, none_jump, some_jump };
+
 /// The state of brx.idx.
 struct JumpTable {
   const std::vector<const BasicBlock*>* targets = nullptr;
@@ -116,6 +119,12 @@ struct Code {
 
   std::deque<std::vector<const BasicBlock*>> jump_tables;
   std::deque<std::string> unsupported;
+
+  /// Whether a register is among the `lasting_narrow` or `lasting_wide`.
+  [[nodiscard]] bool is_lasting(Slot slot) const {
+    return slot.lane_bytes == 4 ? slot.offset < lasting_narrow * unit_bytes
+                                : slot.offset - narrow_bytes < 2 * lasting_wide * unit_bytes;
+  }
 };
 
 }  // namespace wf::sim

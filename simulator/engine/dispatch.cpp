@@ -2,7 +2,6 @@
 #include <cstdint>
 
 #include "simulator/engine/barrier.hpp"
-#include "simulator/engine/chain.hpp"
 #include "simulator/engine/collective.hpp"
 #include "simulator/engine/comparisons.hpp"
 #include "simulator/engine/executor.hpp"
@@ -74,23 +73,10 @@ const Op* meeting_point(const Warp& warp) {
   warp.on_slow_path = warp.frame->undefined.any() || warp.executor->traces() || warp.must_yield;
 }
 
-/// A guarded branch's three counters, from `Op::counter` on.
-enum Outcome : std::uint8_t { all_jump, none_jump, some_jump };
-
-/// Whether the hang check wants to see a jump from `op` to `target`, once the warp has run `steps`.
-[[gnu::always_inline]] inline bool is_watched_jump(const Warp& warp, const Op& op, const Op* target,
-                                                   std::uint64_t steps) {
-  return target <= &op && steps >= warp.watch.next_look;
-}
-
 /// Leaves in `warp.active` the lanes that go to the returned op, and parks any others.
-[[gnu::always_inline]] inline const Op* take_branch(Warp& warp, const Op& op) {
+[[gnu::always_inline]] inline const Op* take_branch(Warp& warp, const Op& op, LaneMask jumping) {
   const auto& [taken, next] = op.state<Branch>();
-  if (warp.on_slow_path) [[unlikely]] {
-    branch_with_definedness(warp, op, op.is_guarded ? passing_lanes(warp, op) : warp.active);
-  }
   if (!op.is_guarded) return enter(warp, *taken);
-  const LaneMask jumping = passing_lanes(warp, op);
   // Counting in each arm keeps the counter's address from waiting for the predicate.
   if (jumping == warp.active) {
     warp.count(op.counter + all_jump);
@@ -111,41 +97,49 @@ enum Outcome : std::uint8_t { all_jump, none_jump, some_jump };
   return first.next;
 }
 
+/// Runs ops by their handlers, up to a branch or through the next op that is not plain.
+[[gnu::always_inline]] inline Stop interpret(Warp& warp, const Op* op) {
+  for (; op->flow == Flow::plain && !warp.on_slow_path; ++op) op->run(warp, *op, warp.active);
+  if (warp.must_yield) [[unlikely]] {
+    return {op};
+  }
+  const auto passing = [&] { return op->is_guarded ? passing_lanes(warp, *op) : warp.active; };
+  if (op->flow == Flow::branch) {
+    if (warp.on_slow_path) branch_with_definedness(warp, *op, passing());
+    return {op, passing(), true};
+  }
+  const LaneMask lanes = passing();
+  if (warp.on_slow_path) {
+    run_slow_path(warp, *op, lanes);
+  } else if (lanes != 0) {
+    op->run(warp, *op, lanes);
+  }
+  return {op + 1};
+}
+
 /// Runs the active lanes from `op` until they stop or other lanes are further behind.
 [[gnu::always_inline]] inline void run_path(Warp& warp, const Op* op) {
   warp.meeting = meeting_point(warp);
+  Jit& jit = warp.executor->jit;
   for (;;) {
-    while (op->flow == Flow::plain && !warp.on_slow_path) {
-      warp.next = op + 1;
-      op->run(warp, *op, warp.active);
-      op = warp.next;
-    }
-    if (warp.must_yield) [[unlikely]] {
-      // No other lanes may run meanwhile: they could overwrite these lanes' passing registers.
-      warp.preempted = op;
-      return;
-    }
-    if (op->flow == Flow::branch) {
-      const Op* target = take_branch(warp, *op);
-      if (is_watched_jump(warp, *op, target, warp.steps)) [[unlikely]] {
+    const void* code = warp.on_slow_path || warp.must_yield ? nullptr : jit.code_at(warp, *op);
+    const Stop stop = code != nullptr ? jit.run(warp, code) : interpret(warp, op);
+    op = stop.op;
+    if (stop.is_at_branch) {
+      const Op* target = take_branch(warp, *op, stop.jumping);
+      if (target <= op && warp.steps >= warp.watch.next_look) [[unlikely]] {
         if (warp.executor->hang_check.is_spinning(warp, *op)) {
           return warp.suspend(target, warp.active, Wait::others);
         }
       }
       if (target >= warp.meeting) return warp.suspend(target, warp.active);
       op = target;
-      continue;
-    }
-
-    const LaneMask lanes = op->is_guarded ? passing_lanes(warp, *op) : warp.active;
-    if (warp.on_slow_path) {
-      run_slow_path(warp, *op, lanes);
-    } else if (lanes != 0) {
-      op->run(warp, *op, lanes);
-    }
-    ++op;
-    if (warp.must_reschedule) {
+    } else if (warp.must_reschedule) {
       if (warp.active != 0) warp.suspend(op, warp.active);
+      return;
+    } else if (warp.must_yield) [[unlikely]] {
+      // No other lanes may run meanwhile: they could overwrite these lanes' passing registers.
+      warp.preempted = op;
       return;
     }
   }
@@ -166,29 +160,6 @@ LaneMask lanes_waiting_for(const Warp& warp, Wait wait) {
 }
 
 }  // namespace
-
-WARPFUZZ_VECTOR_CODE void branch_in_chain(Registers& registers, const Op& op, LaneMask lanes) {
-  Warp& warp = warp_of(registers);
-  const auto& [taken, not_taken] = op.state<Branch>();
-  const BasicBlock* block = taken;
-  std::uint32_t counter = op.counter + all_jump;
-  if (op.is_guarded) {
-    if (const LaneMask jumping = passing_lanes(warp, op); jumping != lanes) {
-      if (jumping != 0) return end_chain(registers, op);
-      block = not_taken;
-      counter = op.counter + none_jump;
-      asm("");  // A conditional move would make all that follows wait for the predicate.
-    }
-  }
-  const Op& next = *block->first;
-  if (&next >= warp.meeting || is_watched_jump(warp, op, &next, warp.steps + block->steps)) {
-    return end_chain(registers, op);
-  }
-  if (op.is_guarded) warp.count(counter);
-  enter(warp, *block);
-  if (!next.joins_chain) return end_chain(registers, next);
-  [[clang::musttail]] return next.run(registers, next, lanes);
-}
 
 bool run_warp(Warp& warp) {
   for (;;) {

@@ -77,6 +77,8 @@ void Executor::begin_launch(bool is_rerun) {
   window_.clear();
   entry_ = &grid.kernel().entry();
   entry_constants_ = grid.constants(*entry_);
+  jit.begin_launch(grid, counters_);
+  jit_entries_ = jit.entries(*entry_);
 }
 
 void Executor::end_launch() {
@@ -181,7 +183,7 @@ void Executor::start_warp(Warp& warp) {
   warp.watch = {};
   if (grid.current_case.is_limited()) warp.watch.next_look = warp.watch.next_probe = 512;
   warp.copies.clear();
-  warp.kernel_frame.enter(*entry_, entry_constants_);
+  warp.kernel_frame.enter(*entry_, entry_constants_, jit_entries_);
   warp.kernel_frame.lanes = lanes;
   warp.path_storage[0] = {enter(warp, *entry_->entry), &warp.kernel_frame, lanes};
   warp.path_count = 1;

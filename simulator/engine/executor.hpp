@@ -11,6 +11,7 @@
 #include "simulator/engine/choices.hpp"
 #include "simulator/engine/grid.hpp"
 #include "simulator/engine/hang.hpp"
+#include "simulator/engine/jit/jit.hpp"
 #include "simulator/engine/prefetcher.hpp"
 #include "simulator/engine/store_buffer.hpp"
 #include "simulator/engine/warp.hpp"
@@ -57,6 +58,7 @@ class Executor {
   Choices choices;
   StoreBuffer store_buffer;
   Prefetcher prefetcher;
+  Jit jit;
   std::function<void(const Comparison&)> on_comparison;
   /// For working out which of an op's results are undefined.
   struct {
@@ -97,6 +99,7 @@ class Executor {
 
   const Code* entry_ = nullptr;
   std::byte* entry_constants_ = nullptr;
+  JitEntry* jit_entries_ = nullptr;
   unsigned warp_flips_ = 0;  ///< Varies the order of a block's warps.
   std::uint64_t started_blocks_ = 0;
   ptx::Extents next_index_{};

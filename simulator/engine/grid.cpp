@@ -52,9 +52,7 @@ void Grid::begin(const Launch& launch) {
 
 void Grid::end() {
   // A share's copies are only cleared.
-  for (Region* region : touched_) {
-    if (!is_share()) region->settle_masks();
-  }
+  if (!is_share()) std::ranges::for_each(touched_, &Region::settle_masks);
   touched_.clear();
   for (Region* region : freed_) space.free(*region);
   freed_.clear();

@@ -82,6 +82,9 @@ struct Tuning {
   bool vector_code = true;
   /// A launch that is likely to take fewer is not worth starting threads for.
   std::uint64_t least_threaded_steps = 100'000;
+  /// How often vector code interprets a basic block before it is compiled. Compiling takes about as
+  /// long as this saves.
+  std::uint32_t compile_after = 200;
 };
 
 }  // namespace wf::sim

@@ -8,6 +8,7 @@
 #include <span>
 #include <type_traits>
 
+#include "simulator/engine/primitive.hpp"
 #include "simulator/ptx/lanes.hpp"
 #include "simulator/ptx/type.hpp"
 
@@ -29,6 +30,7 @@ struct Slot {
   Bank bank = Bank::frame;
   ptx::Type type = ptx::Type::b32;
   std::uint8_t lane_bytes = 4;
+  bool is_last_use = false;  ///< No later op reads what the register holds after this one.
 };
 
 /// The unsigned integer that holds a `T` in a register.
@@ -70,7 +72,6 @@ struct Registers {
   /// The fuzzer's coverage counters, and one less than their number.
   std::uint8_t* counters = nullptr;
   std::uint32_t counter_mask = 0;
-  const Op* next = nullptr;  ///< The first op that a chain has not run.
 
   template <typename T>
   [[nodiscard]] LaneWord<T>* words(Slot slot) const {
@@ -108,6 +109,13 @@ struct Site;
 /// so a handler reads before it writes.
 using Handler = void (*)(Registers& registers, const Op& op, LaneMask lanes);
 
+/// The handler that runs `body` as vector code.
+template <Handler body>
+WARPFUZZ_VECTOR_CODE void vector_handler(Registers& registers, const Op& op, LaneMask lanes) {
+  body(registers, op, lanes);
+  leave_vector_code();
+}
+
 /// How undefined bits in the sources reach the destinations.
 enum class Spread : std::uint8_t {
   /// Any undefined bit spoils the lane's whole result. Where every operand has a packed 16-bit
@@ -137,6 +145,11 @@ struct Traits {
   Spread spread = Spread::all;
   std::uint32_t controls = 0;  ///< Bit i stands for source i.
   Handler shadow = nullptr;
+  Primitive primitive;
+
+  [[nodiscard]] constexpr Traits as(Primitive computed) const {
+    return {spread, controls, shadow, computed};
+  }
 };
 
 /// What the dispatch loop has to do besides calling the handler.
@@ -157,9 +170,7 @@ struct alignas(64) Op {
   Flow flow = Flow::plain;
   bool is_guarded = false;  ///< The guard follows the sources in `slots`.
   bool guard_negated = false;
-  bool is_chained : 1 = false;   ///< Its handler jumps to that of the next op: see chain.hpp.
-  bool joins_chain : 1 = false;  ///< Another op's handler may jump to this one's.
-  std::uint32_t counter = 0;     ///< The first of this op's coverage counters.
+  std::uint32_t counter = 0;  ///< The first of this op's coverage counters.
   /// All lanes if no idle lane can need what its destinations hold, which spares blending them.
   LaneMask spare_lanes = 0;
   const Site* site = nullptr;

@@ -131,7 +131,6 @@ class Propagation {
     Op copy = op_;
     copy.slots = slots_.data();
     copy.counter = 0;
-    copy.is_chained = false;
     handler(registers, copy, lanes);
     return registers;
   }

@@ -7,8 +7,9 @@
 
 namespace wf::sim {
 
-void CallFrame::enter(const Code& entered, std::byte* constant_bank) {
+void CallFrame::enter(const Code& entered, std::byte* constant_bank, JitEntry* jit_entries) {
   constants = constant_bank;
+  entries = jit_entries;
   code = &entered;
   if (registers.size() < entered.register_bytes) registers = Pages(entered.register_bytes);
   undefined.reset();

@@ -21,12 +21,14 @@ class Executor;
 class Grid;
 struct Block;
 struct Cluster;
+struct JitEntry;
 
 /// One call of one function, by some lanes of a warp.
 struct CallFrame {
   const Code* code = nullptr;
   Pages registers;
   std::byte* constants = nullptr;
+  JitEntry* entries = nullptr;  ///< One for each op.
   Definedness undefined;
 
   CallFrame* caller = nullptr;
@@ -37,7 +39,7 @@ struct CallFrame {
   const Place* users_call = nullptr;
   Region locals;  ///< `Code::local_bytes` for each lane.
 
-  void enter(const Code& entered, std::byte* constant_bank);
+  void enter(const Code& entered, std::byte* constant_bank, JitEntry* jit_entries);
   /// The user's line for `op`.
   [[nodiscard]] const Place* place(const Op& op) const {
     return op.site->is_users || users_call == nullptr ? op.site->place : users_call;

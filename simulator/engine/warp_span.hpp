@@ -27,33 +27,6 @@ template <unsigned half, std::size_t... lane>
   return __builtin_shufflevector(words[0], words[1], (2 * lane + half)...);
 }
 
-/// Whether each of the first `count` lanes' bases is `bytes` more than that of the lane before.
-template <typename Word>
-[[gnu::always_inline]] inline bool is_ramp(const void* bases, Word bytes, unsigned count) {
-  using Signed = std::make_signed_t<Word>;
-  using Lanes [[gnu::vector_size(32), gnu::aligned(32)]] = Word;
-  using SignedLanes [[gnu::vector_size(32)]] = Signed;
-  constexpr unsigned width = sizeof(Lanes) / sizeof(Word);
-  const auto* lanes = static_cast<const Lanes*>(bases);
-  Lanes steps;
-  for (unsigned i = 0; i < width; ++i) steps[i] = i;
-  const Word first = *static_cast<const Word*>(bases);
-  if (count > 1 && static_cast<const Word*>(bases)[1] != first + bytes) return false;
-  Lanes expected = (bytes == 0 ? Lanes{} : steps << std::countr_zero(bytes)) + first;
-  Lanes differences{};
-  if (count == warp_size) [[likely]] {
-#pragma unroll
-    for (unsigned i = 0; i < warp_size / width; ++i, expected += width * bytes) {
-      differences |= lanes[i] ^ expected;
-    }
-  } else {
-    for (Signed rest = count; rest > 0; rest -= width, ++lanes, expected += width * bytes) {
-      differences |= (*lanes ^ expected) & Lanes(SignedLanes(steps) < rest);
-    }
-  }
-  return __builtin_reduce_or(differences) == 0;
-}
-
 /// Sets the span's region, lanes and bytes from the first lane, if that one's access is allowed.
 [[gnu::always_inline]] inline bool begin_span(const Warp& warp, const Access& access, Bases base,
                                               LaneMask lanes, WarpSpan& span, Pointee& target) {
@@ -63,41 +36,10 @@ template <typename Word>
   span.offset = target.offset;
   span.lanes = lanes;
   span.bytes = access.bytes();
-  return target.region != nullptr && access.reaches(*target.region) &&
-         target.region->kind != MemoryKind::registered && (address & (span.bytes - 1)) == 0;
-}
-
-/// Like `find_span`, for a `shape` that is consecutive or uniform, in lanes from lane 0 on.
-template <WarpSpan::Shape shape>
-[[gnu::always_inline]] inline bool find_leading_span(const Warp& warp, const Access& access,
-                                                     Bases base, LaneMask lanes, WarpSpan& span) {
-  if ((lanes & (lanes + 1)) != 0) return false;
-  const unsigned count = std::popcount(lanes);
-  const unsigned step = shape == WarpSpan::Shape::uniform ? 0 : access.bytes();
-  const bool has_shape = base.is_wide ? is_ramp<std::uint64_t>(base.words, step, count)
-                                      : is_ramp<std::uint32_t>(base.words, step, count);
-  Pointee target;
-  span.shape = shape;
-  span.length = (count - 1) * step + access.bytes();
-  // The bit is set already. Saying so spares the search for the first lane.
-  return has_shape && begin_span(warp, access, base, lanes | 1, span, target) &&
-         target.lane_stride == 0 && target.holds(span.length);
-}
-
-/// The same for a whole warp's consecutive `bytes`. As constants, they spare most loops.
-template <unsigned bytes>
-[[gnu::always_inline]] inline bool find_row(const Warp& warp, const Access& access, Bases base,
-                                            WarpSpan& span) {
-  Pointee target;
-  if (!(base.is_wide ? is_ramp<std::uint64_t>(base.words, bytes, warp_size)
-                     : is_ramp<std::uint32_t>(base.words, bytes, warp_size)) ||
-      !begin_span(warp, access, base, all_lanes, span, target)) {
-    return false;
-  }
-  span.shape = WarpSpan::Shape::consecutive;
-  span.bytes = bytes;
-  span.length = warp_size * bytes;
-  return target.lane_stride == 0 && target.holds(span.length);
+  if (target.region == nullptr) return false;
+  span.kind = target.region->kind;
+  return access.reaches(*target.region) && span.kind != MemoryKind::registered &&
+         (address & (span.bytes - 1)) == 0;
 }
 
 /// Completes the span of lanes whose bases have the low halves `low`, and equal high halves.

@@ -11,7 +11,7 @@
 
 namespace wf::sim {
 
-/// The fastest handler for `access`: a `chained` one, or else that of access.hpp.
+/// The fastest handler for `access`: a `vector_handler`, or else that of access.hpp.
 Handler whole_warp_load(const Access& access);
 Handler whole_warp_store(const Access& access);
 

@@ -51,7 +51,7 @@ void call(Warp& warp, const Op& op, unsigned first_argument, FunctionSource& cal
                    fmt::format("the stack overflows: calls are {} deep", deepest_call)));
   }
   CallFrame& frame = warp.executor->new_frame();
-  frame.enter(code, warp.grid->constants(code));
+  frame.enter(code, warp.grid->constants(code), warp.executor->jit.entries(code));
   frame.caller = &caller;
   frame.call = &op;
   frame.depth = caller.depth + 1;

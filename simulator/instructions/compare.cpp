@@ -58,20 +58,29 @@ Comparison take_float_comparison(Decoder& d) {
 template <typename T>
 void emit_relation(Decoder& d, Comparison comparison, Slot dest, Slot a, Slot b) {
   if (comparison.swapped) std::swap(a, b);
-  const auto emit = [&]<typename Test>(Test) {
+  const auto emit = [&]<typename Test>(Test, Primitive::Kind of_floats,
+                                       Primitive::Kind of_words = Primitive::none) {
+    Primitive primitive = of_integers<T>(of_words);
+    if constexpr (std::is_floating_point_v<T>) primitive = of_singles<T>(of_floats);
+    primitive.is_negated = comparison.negated;
     const u32 if_false = comparison.negated ? ~0U : 0U;
-    d.map([if_false](T x, T y) { return to_word<bool>(Test{}(x, y)) ^ if_false; }, {dest}, {a, b});
+    d.map([if_false](T x, T y) { return to_word<bool>(Test{}(x, y)) ^ if_false; }, {dest}, {a, b},
+          {.primitive = primitive});
   };
   if constexpr (std::is_floating_point_v<T>) {
     switch (comparison.relation) {
-      case Relation::less_or_equal: return emit([](T x, T y) { return x <= y; });
-      case Relation::less_or_greater: return emit([](T x, T y) { return x < y || x > y; });
-      case Relation::ordered: return emit([](T x, T y) { return !std::isunordered(x, y); });
+      case Relation::less_or_equal:
+        return emit([](T x, T y) { return x <= y; }, Primitive::float_less_or_equal);
+      case Relation::less_or_greater:
+        return emit([](T x, T y) { return x < y || x > y; }, Primitive::float_less_or_greater);
+      case Relation::ordered:
+        return emit([](T x, T y) { return !std::isunordered(x, y); }, Primitive::float_ordered);
       default: break;
     }
   }
-  if (comparison.relation == Relation::equal) return emit([](T x, T y) { return x == y; });
-  emit([](T x, T y) { return x < y; });
+  if (comparison.relation == Relation::equal)
+    return emit([](T x, T y) { return x == y; }, Primitive::float_equal, Primitive::equal);
+  emit([](T x, T y) { return x < y; }, Primitive::float_less, Primitive::less);
 }
 
 /// The values that operand `index` holds: one, or two for a packed type. Halves are widened.
@@ -118,11 +127,12 @@ void emit_combination(Decoder& d, Slots results) {
   require_operands(d, combine ? 4 : 3);
   if (!combine) return;
   const Slot c = d.source(3, Type::pred);
+  constexpr std::array kinds{Primitive::bit_and, Primitive::bit_or, Primitive::bit_xor};
   for (const Slot result : results) {
     d.map([how = *combine](u32 t, u32 c) { return how == 0   ? t & c
                                                   : how == 1 ? t | c
                                                              : t ^ c; },
-          {result}, {result, c}, {.spread = Spread::bitwise});
+          {result}, {result, c}, {.spread = Spread::bitwise, .primitive = {kinds[*combine]}});
   }
 }
 
@@ -136,7 +146,8 @@ void decode_setp(Decoder& d) {
   const std::vector<Slot> results = predicates(d, dests.size());
   emit_comparison(d, type, std::span(results).first(values));
   if (values < results.size()) {
-    d.map([](u32 t) { return ~t; }, {results[1]}, {results[0]}, {.spread = Spread::bitwise});
+    d.map([](u32 t) { return ~t; }, {results[1]}, {results[0]},
+          {.spread = Spread::bitwise, .primitive = {Primitive::bit_not}});
   }
   emit_combination(d, results);
   for (std::size_t i = 0; i < dests.size(); ++i) d.copy(dests[i], results[i]);
@@ -145,7 +156,7 @@ void decode_setp(Decoder& d) {
 void emit_select(Decoder& d, Type type, Slot dest, Slot a, Slot b, Slot condition) {
   with_word(type, [&]<typename T>(T) {
     d.map([](T a, T b, s32 c) { return c < 0 ? a : b; }, {dest}, {a, b, condition},
-          {.spread = Spread::select});
+          {.spread = Spread::select, .primitive = {Primitive::select}});
   });
 }
 

@@ -22,7 +22,7 @@ Slot by_schedule(Decoder& d, Slot fused, Slot unfused) {
       d.builder().launch_constant(LaunchConstant::Kind::contracts, 0, Type::pred);
   with_word(unfused.type, [&]<typename T>(T) {
     d.map([](T a, T b, s32 c) { return c < 0 ? a : b; }, {result}, {fused, unfused, contracts},
-          {.spread = Spread::moves, .controls = 0b100});
+          {.spread = Spread::moves, .controls = 0b100, .primitive = {Primitive::select}});
   });
   return result;
 }

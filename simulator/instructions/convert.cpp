@@ -71,8 +71,10 @@ void emit_narrow_integers(Decoder& d, IntegerFormat to, IntegerFormat from, Slot
   if (kept.bits == 32) return d.copy(dest, source);
   const unsigned shift = kept.is_signed ? 32 - kept.bits : 0;
   const u32 mask = ~0U >> (32 - (!kept.is_signed ? kept.bits : to.is_signed ? 32 : to.bits));
+  const Primitive extends{
+      .kind = Primitive::extend, .is_signed = kept.is_signed, .bits = kept.bits};
   d.map([=](u32 a) { return (static_cast<s32>(a << shift) >> shift) & mask; }, {dest}, {source},
-        moves);
+        kept.is_signed && mask != ~0U ? moves : moves.as(extends));
 }
 
 void emit_integer_to_integer(Decoder& d, IntegerFormat to, IntegerFormat from, Slot dest,
@@ -84,15 +86,18 @@ void emit_integer_to_integer(Decoder& d, IntegerFormat to, IntegerFormat from, S
   if (to.bits == 64 && from.bits == 64) return d.copy(dest, source);
   if (from.bits == 64) {
     const Slot low = to.bits == 32 ? dest : d.temporary(Type::b32);
-    d.map([](u64 a) { return static_cast<u32>(a); }, {low}, {source}, moves);
+    d.map([](u64 a) { return static_cast<u32>(a); }, {low}, {source},
+          moves.as({Primitive::truncate}));
     if (to.bits < 32) emit_narrow_integers(d, to, {32}, dest, low);
     return;
   }
   if (to.bits < 64) return emit_narrow_integers(d, to, from, dest, source);
   const Slot word = from.bits == 32 ? source : d.temporary(Type::b32);
   if (from.bits < 32) emit_narrow_integers(d, {32, from.is_signed}, from, word, source);
-  if (from.is_signed) return d.map([](s32 a) { return s64{a}; }, {dest}, {word}, moves);
-  d.map([](u32 a) { return u64{a}; }, {dest}, {word}, moves);
+  const Traits extends =
+      moves.as({.kind = Primitive::extend, .is_signed = from.is_signed, .bits = 32});
+  if (from.is_signed) return d.map([](s32 a) { return s64{a}; }, {dest}, {word}, extends);
+  d.map([](u32 a) { return u64{a}; }, {dest}, {word}, extends);
 }
 
 void emit_integer_to_float(Decoder& d, Type to, Type from, Slot dest, Slot source) {
@@ -100,7 +105,9 @@ void emit_integer_to_float(Decoder& d, Type to, Type from, Slot dest, Slot sourc
   if (rounding == Rounding::nearest && !is_half(to) && width_of(from) >= 32) {
     return with_long_integer(d, from, [&]<typename Integer>(Integer) {
       with_float(d, to, [&]<typename Float>(Float) {
-        d.map([](Integer a) { return static_cast<Float>(a); }, {dest}, {source});
+        d.map([](Integer a) { return static_cast<Float>(a); }, {dest}, {source},
+              {.primitive = of_singles<Float>(from == Type::s32 ? Primitive::float_from_integer
+                                                                : Primitive::none)});
       });
     });
   }
@@ -185,10 +192,12 @@ void emit_narrowing(Decoder& d, FloatFormat format, Narrowing how, Type from, Sl
                        {source});
   }
   if (from == Type::f32 && how.is_plain() && format == formats::f16) {
-    return d.map([](float a) { return F16::narrow(a); }, {dest}, {source});
+    return d.map([](float a) { return F16::narrow(a); }, {dest}, {source},
+                 {.primitive = {Primitive::float_to_f16}});
   }
   if (from == Type::f32 && how.is_plain() && format == formats::bf16) {
-    return d.map([](float a) { return Bf16::narrow(a); }, {dest}, {source});
+    return d.map([](float a) { return Bf16::narrow(a); }, {dest}, {source},
+                 {.primitive = {Primitive::float_to_bf16}});
   }
   // A tf32 lies in the high bits of its register, like the f32 of the same value.
   const unsigned shift = format == formats::tf32 ? 13 : 0;
@@ -337,8 +346,11 @@ const Family cvt{"cvt", decode_cvt};
 }  // namespace
 
 void emit_widen(Decoder& d, Type type, Slot dest, Slot source) {
-  if (is_bfloat(type)) return d.map([](u32 a) { return Bf16::widen(a); }, {dest}, {source});
-  d.map([](u32 a) { return F16::is_nan(a) ? canonical(NAN) : F16::widen(a); }, {dest}, {source});
+  if (is_bfloat(type))
+    return d.map([](u32 a) { return Bf16::widen(a); }, {dest}, {source},
+                 {.primitive = {Primitive::float_from_bf16}});
+  d.map([](u32 a) { return F16::is_nan(a) ? canonical(NAN) : F16::widen(a); }, {dest}, {source},
+        {.primitive = {Primitive::float_from_f16}});
 }
 
 std::vector<Slot> halves(Decoder& d, Type type, Slot source) {

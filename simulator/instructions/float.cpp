@@ -37,19 +37,24 @@ Operands operands_of(Decoder& d, Type type, std::size_t arity) {
   return arity == 2 ? operands(d, type, {type, type}) : operands(d, type, {type, type, type});
 }
 
-/// Emits an f32 operation, with or without `.ftz`.
+/// Emits an f32 operation, with or without `.ftz`. `kind` is its primitive, if it has one.
 template <std::size_t arity, typename Operation>
-void map_single(Decoder& d, Operation, Rounding rounding, bool ftz, const Operands& io) {
+void map_single(Decoder& d, Operation, Rounding rounding, bool ftz, const Operands& io,
+                Primitive::Kind kind = Primitive::none) {
+  const Primitive primitive{.kind = kind, .flushes = ftz};
   using Indices = std::make_index_sequence<arity>;
   if (ftz)
-    return map_rounded(d, Lane<float, true, Operation, Indices>{}, rounding, io.dest, io.sources);
-  map_rounded(d, Lane<float, false, Operation, Indices>{}, rounding, io.dest, io.sources);
+    return map_rounded(d, Lane<float, true, Operation, Indices>{}, rounding, io.dest, io.sources,
+                       primitive);
+  map_rounded(d, Lane<float, false, Operation, Indices>{}, rounding, io.dest, io.sources,
+              primitive);
 }
 
 /// The same, or an f64 one, as the destination's type says.
 template <std::size_t arity, typename Operation>
-void map_either(Decoder& d, Operation operation, Rounding rounding, bool ftz, const Operands& io) {
-  if (io.dest.type == Type::f32) return map_single<arity>(d, operation, rounding, ftz, io);
+void map_either(Decoder& d, Operation operation, Primitive::Kind kind, Rounding rounding, bool ftz,
+                const Operands& io) {
+  if (io.dest.type == Type::f32) return map_single<arity>(d, operation, rounding, ftz, io, kind);
   map_rounded(d, Lane<double, false, Operation, std::make_index_sequence<arity>>{}, rounding,
               io.dest, io.sources);
 }
@@ -63,9 +68,9 @@ void emit_single(Decoder& d, Operation operation) {
 
 /// Emits `op{.ftz}.f32` or `op.f64`.
 template <std::size_t arity, typename Operation>
-void emit_either(Decoder& d, Type type, Operation operation,
+void emit_either(Decoder& d, Type type, Operation operation, Primitive::Kind kind,
                  Rounding rounding = Rounding::nearest) {
-  map_either<arity>(d, operation, rounding, type == Type::f32 && d.take("ftz"),
+  map_either<arity>(d, operation, kind, rounding, type == Type::f32 && d.take("ftz"),
                     operands_of(d, type, arity));
 }
 
@@ -85,16 +90,20 @@ float quotient_flushed_early(float a, float b) {
 void emit_basic(Decoder& d, Rounding rounding, bool ftz, const Operands& io) {
   const std::string_view opcode = d.opcode();
   if (io.sources.size() == 3) {
-    map_either<3>(d, [](auto a, auto b, auto c) { return std::fma(a, b, c); }, rounding, ftz, io);
+    map_either<3>(
+        d, [](auto a, auto b, auto c) { return std::fma(a, b, c); }, Primitive::float_multiply_add,
+        rounding, ftz, io);
   } else if (opcode == "add") {
-    map_either<2>(d, [](auto a, auto b) { return a + b; }, rounding, ftz, io);
+    map_either<2>(d, [](auto a, auto b) { return a + b; }, Primitive::float_add, rounding, ftz, io);
   } else if (opcode == "sub") {
-    map_either<2>(d, [](auto a, auto b) { return a - b; }, rounding, ftz, io);
+    map_either<2>(
+        d, [](auto a, auto b) { return a - b; }, Primitive::float_subtract, rounding, ftz, io);
   } else if (ftz && rounding == Rounding::nearest) {
     d.map([](float a, float b) { return canonical(product_flushed_early(flush(a), flush(b))); },
           {io.dest}, io.sources);
   } else {
-    map_either<2>(d, [](auto a, auto b) { return a * b; }, rounding, ftz, io);
+    map_either<2>(
+        d, [](auto a, auto b) { return a * b; }, Primitive::float_multiply, rounding, ftz, io);
   }
 }
 
@@ -139,7 +148,8 @@ void emit_quotient(Decoder& d, Rounding rounding, const Operands& io) {
         d, [](float a, float b) { return canonical(quotient_flushed_early(flush(a), flush(b))); },
         rounding, io.dest, io.sources);
   }
-  map_either<2>(d, [](auto a, auto b) { return a / b; }, rounding, false, io);
+  map_either<2>(
+      d, [](auto a, auto b) { return a / b; }, Primitive::float_divide, rounding, false, io);
 }
 
 void decode_div(Decoder& d, Type type) {
@@ -166,7 +176,9 @@ void decode_rcp(Decoder& d, Type type) {
 }
 
 void decode_sqrt(Decoder& d, Type type) {
-  emit_either<1>(d, type, [](auto a) { return std::sqrt(a); }, take_rounding_or(d, type, "approx"));
+  emit_either<1>(
+      d, type, [](auto a) { return std::sqrt(a); }, Primitive::float_root,
+      take_rounding_or(d, type, "approx"));
 }
 
 void decode_rsqrt(Decoder& d, Type type) {
@@ -207,8 +219,11 @@ void decode_sign(Decoder& d, Type type) {
   const auto [dest, in] = operands(d, type, {type});
   const Slot source = type == Type::f32 && d.take("ftz") ? flushed(d, type, in[0]) : in[0];
   with_float(d, type, [&]<typename T>(T) {
-    if (d.opcode() == "neg") return d.map([](T a) { return -a; }, {dest}, {source});
-    d.map([](T a) { return std::abs(a); }, {dest}, {source});
+    if (d.opcode() == "neg")
+      return d.map([](T a) { return -a; }, {dest}, {source},
+                   {.primitive = of_singles<T>(Primitive::float_negate)});
+    d.map([](T a) { return std::abs(a); }, {dest}, {source},
+          {.primitive = of_singles<T>(Primitive::float_magnitude)});
   });
 }
 
@@ -218,9 +233,11 @@ void decode_min_max(Decoder& d, Type type) {
   const bool has_three = type == Type::f32 && d.operand_count() == 4;
   if (form.is_plain() && !has_three) {
     if (form.is_max) {
-      emit_either<2>(d, type, [](auto a, auto b) { return extremum<true>(a, b); });
+      emit_either<2>(
+          d, type, [](auto a, auto b) { return extremum<true>(a, b); }, Primitive::float_maximum);
     } else {
-      emit_either<2>(d, type, [](auto a, auto b) { return extremum<false>(a, b); });
+      emit_either<2>(
+          d, type, [](auto a, auto b) { return extremum<false>(a, b); }, Primitive::float_minimum);
     }
     return;
   }

@@ -68,14 +68,17 @@ class HostRounding {
 /// Emits `nearest`, a handler with no state, to run under `rounding`.
 void emit_directed(Decoder& d, Handler nearest, Rounding rounding, Slot dest, Slots sources);
 
-/// `Decoder::map` for a function of IEEE operations that captures nothing.
+/// `Decoder::map` for a function of IEEE operations that captures nothing. `nearest` is what it
+/// computes when it rounds to nearest.
 template <typename Function>
-void map_rounded(Decoder& d, Function function, Rounding rounding, Slot dest, Slots sources) {
+void map_rounded(Decoder& d, Function function, Rounding rounding, Slot dest, Slots sources,
+                 Primitive nearest = {}) {
   static_assert(std::is_empty_v<Function>);
-  if (rounding == Rounding::nearest) return d.map(function, {dest}, sources);
+  if (rounding == Rounding::nearest)
+    return d.map(function, {dest}, sources, {.primitive = nearest});
   using Made = Lanewise<Function>;
-  emit_directed(d, d.uses_vector_code() ? chained<Made::vector> : Made::portable, rounding, dest,
-                sources);
+  emit_directed(d, d.uses_vector_code() ? vector_handler<Made::vector> : Made::portable, rounding,
+                dest, sources);
 }
 
 // These take f32 and the 16-bit types, packed or not.

@@ -55,9 +55,9 @@ void emit_sum(Decoder& d, Type type, Slot dest, Slot a, Slot b) {
   }
   with_word(type, [&]<typename T>(T) {
     if (subtracts) {
-      d.map([](T a, T b) { return a - b; }, {dest}, {a, b}, upward);
+      d.map([](T a, T b) { return a - b; }, {dest}, {a, b}, upward.as({Primitive::subtract}));
     } else {
-      d.map([](T a, T b) { return a + b; }, {dest}, {a, b}, upward);
+      d.map([](T a, T b) { return a + b; }, {dest}, {a, b}, upward.as({Primitive::add}));
     }
   });
 }
@@ -85,7 +85,7 @@ Type product_type(const Decoder& d, Type type, Part part) {
 void emit_product(Decoder& d, Type type, Part part, Slot dest, Slot a, Slot b) {
   if (part == Part::lo) {
     return with_word(type, [&]<typename T>(T) {
-      d.map([](T a, T b) { return a * b; }, {dest}, {a, b}, low_product);
+      d.map([](T a, T b) { return a * b; }, {dest}, {a, b}, low_product.as({Primitive::multiply}));
     });
   }
   with_integer(d, type, [&]<typename T>(T) {
@@ -93,9 +93,10 @@ void emit_product(Decoder& d, Type type, Part part, Slot dest, Slot a, Slot b) {
     if constexpr (sizeof(T) == 8) {
       d.map_scalar(high, {dest}, {a, b});
     } else if (part == Part::hi) {
-      d.map(high, {dest}, {a, b});
+      d.map(high, {dest}, {a, b}, {.primitive = of_integers<T>(Primitive::multiply_high)});
     } else {
-      d.map([](T a, T b) { return Product<T>{a} * b; }, {dest}, {a, b});
+      d.map([](T a, T b) { return Product<T>{a} * b; }, {dest}, {a, b},
+            {.primitive = of_integers<T>(Primitive::multiply_wide)});
     }
   });
 }
@@ -112,7 +113,8 @@ void decode_mad(Decoder& d, Type type) {
   const auto [dest, in] = operands(d, result, {type, type, result});
   if (part == Part::lo && !uses_carry(d)) {
     return with_word(type, [&]<typename T>(T) {
-      d.map([](T a, T b, T c) { return a * b + c; }, {dest}, in, low_product);
+      d.map([](T a, T b, T c) { return a * b + c; }, {dest}, in,
+            low_product.as({Primitive::multiply_add}));
     });
   }
   const Slot product = d.temporary(result);
@@ -158,17 +160,43 @@ T divide(T a, T b, bool remainder) {
   return static_cast<T>(b == 0 ? ~Bits{0} : result);
 }
 
-void decode_div(Decoder& d, Type type) {
+template <typename T, bool remainder>
+struct Division {
+  T operator()(T a, T b) const { return divide(a, b, remainder); }
+};
+
+/// A float's quotient of integers below this truncates to the right one too, and takes less time.
+constexpr u32 small_operand = 1U << 23;
+
+template <bool remainder>
+struct SmallDivision {
+  u32 operator()(u32 a, u32 b) const {
+    const auto as_float = [](u32 x) {
+      return static_cast<float>(static_cast<s32>(x % small_operand));
+    };
+    const auto quotient = static_cast<s32>(as_float(a) / std::max(as_float(b), 1.0F));
+    return b == 0 ? ~0U : remainder ? a - quotient * b : quotient;
+  }
+};
+
+template <typename T, bool remainder>
+WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline void divide_warp(Registers& registers,
+                                                                    const Op& op, LaneMask lanes) {
+  const auto source = [&](unsigned i) __attribute__((always_inline)) {
+    return reinterpret_cast<const Words*>(registers.words<T>(op.source(i)));
+  };
+  const auto is_large = (*source(0) | *source(1)) >= small_operand;
+  if ((true_lanes(&is_large) & lanes) != 0)
+    return Lanewise<Division<T, remainder>>::vector(registers, op, lanes);
+  Lanewise<SmallDivision<remainder>>::vector(registers, op, lanes);
+}
+
+template <bool remainder>
+void emit_division(Decoder& d, Type type) {
   const auto [dest, in] = operands(d, type, {type, type});
   with_integer(d, type, [&]<typename T>(T) {
-    const auto lane = [remainder = d.opcode() == "rem"](T a, T b) {
-      return divide(a, b, remainder);
-    };
-    if constexpr (sizeof(T) == 4) {
-      d.map(lane, {dest}, in);
-    } else {
-      d.map_scalar(lane, {dest}, in);
-    }
+    d.map_scalar(Division<T, remainder>{}, {dest}, in);
+    if constexpr (sizeof(T) == 4) d.vectorize(vector_handler<divide_warp<T, remainder>>);
   });
 }
 
@@ -176,7 +204,8 @@ void decode_sign(Decoder& d, Type type) {
   if (!ptx::is_signed(type)) d.reject();
   const auto [dest, in] = operands(d, type, {type});
   with_word(type, [&]<typename T>(T) {
-    if (d.opcode() == "neg") return d.map([](T a) { return -a; }, {dest}, in, upward);
+    if (d.opcode() == "neg")
+      return d.map([](T a) { return -a; }, {dest}, in, upward.as({Primitive::negate}));
     const T sign = T{1} << (width_of(type) - 1);
     d.map([sign](T a) { return (a & sign) != 0 ? -a : a; }, {dest}, in);
   });
@@ -186,9 +215,11 @@ void decode_min_max(Decoder& d, Type type) {
   const auto [dest, in] = operands(d, type, {type, type});
   with_integer(d, type, [&]<typename T>(T) {
     if (d.opcode() == "min") {
-      d.map([](T a, T b) { return a < b ? a : b; }, {dest}, in);
+      d.map([](T a, T b) { return a < b ? a : b; }, {dest}, in,
+            {.primitive = of_integers<T>(Primitive::minimum)});
     } else {
-      d.map([](T a, T b) { return a > b ? a : b; }, {dest}, in);
+      d.map([](T a, T b) { return a > b ? a : b; }, {dest}, in,
+            {.primitive = of_integers<T>(Primitive::maximum)});
     }
   });
   if (type == Type::s32 && d.take("relu")) {
@@ -273,7 +304,8 @@ void decode_integer_arithmetic(Decoder& d, Type type) {
   if (opcode.starts_with("add") || opcode.starts_with("sub")) return decode_add(d, type);
   if (opcode == "mul") return decode_mul(d, type);
   if (opcode == "mad" || opcode == "madc") return decode_mad(d, type);
-  if (opcode == "div" || opcode == "rem") return decode_div(d, type);
+  if (opcode == "div") return emit_division<false>(d, type);
+  if (opcode == "rem") return emit_division<true>(d, type);
   if (opcode == "abs" || opcode == "neg") return decode_sign(d, type);
   if (opcode == "min" || opcode == "max") return decode_min_max(d, type);
   if (opcode == "sad") return decode_sad(d, type);

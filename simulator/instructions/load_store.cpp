@@ -18,24 +18,30 @@ using ptx::Type;
 void emit_load(Decoder& d, const Access& access, Slot base, Slots dests) {
   emit_async_check(d, access, base);
   const Handler handler = d.uses_vector_code() ? whole_warp_load(access) : load_each_lane;
-  d.builder().push_own(Flow::plain, handler, dests, {base}, access).can_chain =
-      handler != load_each_lane;
+  d.builder().push_own(Flow::plain, handler, dests, {base}, access).site.traits.primitive = {
+      Primitive::access};
 }
 
-void emit_store(Decoder& d, Access access, const Address& address, Slots values) {
+/// `value` is the operand that is stored, if there is just one.
+void emit_store(Decoder& d, Access access, const Address& address, Slots values,
+                const ptx::Operand* value = nullptr) {
   // Elsewhere the stores of twins earn a note, for which the race check has to see each lane.
   access.may_have_twins = address.space == ptx::Space::shared && !is_strong(access.kind) &&
                           is_triton(d.builder().place());
   // Triton gives lanes one shared address only if they hold copies of one element.
-  if (access.may_have_twins && has_butterfly(d.builder().function().body))
+  if (access.may_have_twins && d.builder().has_butterfly()) {
     access.butterfly = warp_size - 1;
+  } else if (value != nullptr && d.builder().has_butterfly()) {
+    access.butterfly =
+        butterfly_of(d.builder().function().body, d.builder().instruction_index(), *value);
+  }
   const Slot base = address.base;
   emit_async_check(d, access, base);
   std::vector<Slot> sources{base};
   sources.insert(sources.end(), values.begin(), values.end());
   const Handler handler = d.uses_vector_code() ? whole_warp_store(access) : store_each_lane;
-  d.builder().push_own(Flow::plain, handler, {}, sources, access).can_chain =
-      handler != store_each_lane;
+  d.builder().push_own(Flow::plain, handler, {}, sources, access).site.traits.primitive = {
+      Primitive::access};
 }
 
 void decode_load(Decoder& d) {
@@ -81,9 +87,7 @@ void decode_store(Decoder& d) {
       d, address, order.is_strong ? AccessKind::strong_store : AccessKind::store, type, length);
   access.scope = order.scope;
   access.releases = order.releases;
-  access.butterfly =
-      butterfly_of(d.builder().function().body, d.builder().instruction_index(), d.operand(1));
-  emit_store(d, access, address, values);
+  emit_store(d, access, address, values, &d.operand(1));
 }
 
 /// A prefetch of a bad address does nothing on a GPU either.

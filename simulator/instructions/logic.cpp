@@ -17,16 +17,20 @@ void decode_binary(Decoder& d) {
   const Type type = take_logic_type(d);
   const auto [dest, in] = operands(d, type, {type, type});
   with_word(type, [&]<typename T>(T) {
-    if (d.opcode() == "and") return d.map([](T a, T b) { return a & b; }, {dest}, in, bitwise);
-    if (d.opcode() == "or") return d.map([](T a, T b) { return a | b; }, {dest}, in, bitwise);
-    d.map([](T a, T b) { return a ^ b; }, {dest}, in, bitwise);
+    if (d.opcode() == "and")
+      return d.map([](T a, T b) { return a & b; }, {dest}, in, bitwise.as({Primitive::bit_and}));
+    if (d.opcode() == "or")
+      return d.map([](T a, T b) { return a | b; }, {dest}, in, bitwise.as({Primitive::bit_or}));
+    d.map([](T a, T b) { return a ^ b; }, {dest}, in, bitwise.as({Primitive::bit_xor}));
   });
 }
 
 void decode_not(Decoder& d) {
   const Type type = take_logic_type(d);
   const auto [dest, in] = operands(d, type, {type});
-  with_word(type, [&]<typename T>(T) { d.map([](T a) { return ~a; }, {dest}, in, bitwise); });
+  with_word(type, [&]<typename T>(T) {
+    d.map([](T a) { return ~a; }, {dest}, in, bitwise.as({Primitive::bit_not}));
+  });
 }
 
 void decode_cnot(Decoder& d) {
@@ -73,7 +77,8 @@ void decode_shl(Decoder& d) {
   const Type type = take_type(d, {Type::b16, Type::b32, Type::b64});
   const auto [dest, in] = operands(d, type, {type, Type::u32});
   with_word(type, [&]<typename T>(T) {
-    d.map([](T a, u32 count) { return count < width<T> ? a << count : 0; }, {dest}, in, shifted);
+    d.map([](T a, u32 count) { return count < width<T> ? a << count : 0; }, {dest}, in,
+          shifted.as({Primitive::shift_left}));
   });
 }
 
@@ -87,7 +92,7 @@ void decode_shr(Decoder& d) {
             return static_cast<T>(a >> std::min(count, width<T> - 1));
           return static_cast<T>(count < width<T> ? a >> count : 0);
         },
-        {dest}, in, shifted);
+        {dest}, in, shifted.as(of_integers<T>(Primitive::shift_right)));
   });
 }
 

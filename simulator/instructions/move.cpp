@@ -79,12 +79,13 @@ void emit_pack(Decoder& d, Slot dest, Slots parts, unsigned bits) {
     emit_pack(d, high, parts.last(2), bits);
     return emit_pack(d, dest, {low, high}, 2 * bits);
   }
+  const Traits packs = moves.as({.kind = Primitive::pack, .bits = static_cast<std::uint8_t>(bits)});
   if (bits == 32) {
-    return d.map([](u32 low, u32 high) { return u64{high} << 32 | low; }, {dest}, parts, moves);
+    return d.map([](u32 low, u32 high) { return u64{high} << 32 | low; }, {dest}, parts, packs);
   }
   d.map([bits, used = (1U << bits) - 1](u32 low,
                                         u32 high) { return (high & used) << bits | (low & used); },
-        {dest}, parts, moves);
+        {dest}, parts, packs);
 }
 
 void emit_unpack(Decoder& d, Slots parts, Slot source, unsigned bits) {
@@ -96,12 +97,14 @@ void emit_unpack(Decoder& d, Slots parts, Slot source, unsigned bits) {
     emit_unpack(d, parts.first(2), low, bits);
     return emit_unpack(d, parts.last(2), high, bits);
   }
+  const Traits unpacks =
+      moves.as({.kind = Primitive::unpack, .bits = static_cast<std::uint8_t>(bits)});
   if (bits == 32) {
     return d.map([](u64 a) { return std::pair{static_cast<u32>(a), static_cast<u32>(a >> 32)}; },
-                 parts, {source}, moves);
+                 parts, {source}, unpacks);
   }
   d.map([bits, used = (1U << bits) - 1](u32 a) { return std::pair{a & used, a >> bits & used}; },
-        parts, {source}, moves);
+        parts, {source}, unpacks);
 }
 
 }  // namespace wf::sim

@@ -79,12 +79,24 @@ void with_long_integer(const Decoder& d, Type type, Use use) {
   d.reject();
 }
 
-/// The same, with the 16-bit types.
+/// `kind` with the sign of `T`, or none for a 16-bit one.
+template <typename T>
+constexpr Primitive of_integers(Primitive::Kind kind) {
+  return {sizeof(T) >= 4 ? kind : Primitive::none, std::is_signed_v<T>};
+}
+
+/// Like `with_long_integer`, with the 16-bit types.
 template <typename Use>
 void with_integer(const Decoder& d, Type type, Use use) {
   if (type == Type::u16 || type == Type::b16) return use(u16{});
   if (type == Type::s16) return use(s16{});
   with_long_integer(d, type, use);
+}
+
+/// `kind` for a float, and none for a double.
+template <typename T>
+constexpr Primitive of_singles(Primitive::Kind kind) {
+  return {std::is_same_v<T, float> ? kind : Primitive::none};
 }
 
 template <typename Use>

@@ -34,9 +34,13 @@ class AddressSpace {
 
   /// The region, perhaps freed, whose range holds `address`.
   [[nodiscard, gnu::always_inline]] Region* find(std::uint64_t address) const {
-    const std::uint64_t slot = addresses::device_slot(address);
-    Region* region = slot < slots_.size() ? slots_[slot].get() : nullptr;
+    Region* region = find_in_slots(address);
     return region != nullptr ? region : find_elsewhere(address);
+  }
+  /// The same, but null for one that is host-visible or has not been borrowed yet.
+  [[nodiscard, gnu::always_inline]] Region* find_in_slots(std::uint64_t address) const {
+    const std::uint64_t slot = addresses::device_slot(address);
+    return slot < slots_.size() ? slots_[slot].get() : nullptr;
   }
   [[nodiscard]] std::vector<const Allocation*> live() const;
 

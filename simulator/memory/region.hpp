@@ -17,6 +17,15 @@ namespace wf::sim {
 struct History;
 struct ReadLog;
 
+constexpr bool is_global(MemoryKind kind) { return kind < MemoryKind::shared; }
+constexpr bool is_read_only(MemoryKind kind) {
+  return kind == MemoryKind::constant || kind == MemoryKind::parameter;
+}
+/// Whether more than one thread can write it.
+constexpr bool can_race(MemoryKind kind) {
+  return !is_read_only(kind) && kind != MemoryKind::local;
+}
+
 struct Region : Allocation {
   /// One `History` stands for this many bytes.
   static constexpr unsigned page_shift = 12;
@@ -62,12 +71,9 @@ struct Region : Allocation {
   /// Makes every byte zero and unwritten.
   void clear();
 
-  [[nodiscard]] bool is_read_only() const {
-    return kind == MemoryKind::constant || kind == MemoryKind::parameter;
-  }
-  /// Whether more than one thread can write it.
-  [[nodiscard]] bool can_race() const { return !is_read_only() && kind != MemoryKind::local; }
-  [[nodiscard]] bool is_global() const { return kind < MemoryKind::shared; }
+  [[nodiscard]] bool is_read_only() const { return sim::is_read_only(kind); }
+  [[nodiscard]] bool can_race() const { return sim::can_race(kind); }
+  [[nodiscard]] bool is_global() const { return sim::is_global(kind); }
 
   /// `stored` bytes, somewhere in the `length` at `offset`, have been stored.
   void mark_stored(std::uint64_t offset, std::uint64_t length, std::uint64_t stored) {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "simulator/engine/module.hpp"
+#include "simulator/instructions/butterfly.hpp"
 #include "simulator/instructions/decode/accumulators.hpp"
 #include "simulator/instructions/decode/architecture.hpp"
 #include "simulator/instructions/decode/short_address.hpp"
@@ -29,18 +30,6 @@ void count_mentions(const std::vector<ptx::Operand>& operands, std::vector<unsig
   for (const ptx::Operand& operand : operands) {
     if (operand.kind == Kind::reg) ++mentions[operand.index];
     count_mentions(operand.elements, mentions);
-  }
-}
-
-void chain(std::vector<DraftOp>& ops, bool uses_vector_code) {
-  for (std::size_t i = 0; i < ops.size(); ++i) {
-    Op& op = ops[i].op;
-    op.joins_chain = ops[i].can_chain && op.flow == Flow::plain;
-    if (op.flow == Flow::branch && uses_vector_code) {
-      op.run = branch_in_chain;
-      op.joins_chain = true;
-    }
-    if (i > 0) ops[i - 1].op.is_chained = ops[i - 1].op.joins_chain && op.joins_chain;
   }
 }
 
@@ -228,14 +217,17 @@ void FunctionBuilder::decode_supported(const ptx::Instruction& instruction) {
   follow_accumulators(decoder, accumulators_);
   decode_family(decoder);
   decoder.finish();
+  constexpr Traits moves{Spread::moves};
   for (const auto& [wide, narrow] : widenings_) {
     const auto unused_bits = static_cast<unsigned>(32 - 8 * ptx::size_of(narrow.type));
     if (ptx::is_signed(narrow.type)) {
       decoder.map([](std::int32_t a) { return std::int64_t{a}; }, {wide}, {narrow},
-                  {Spread::moves});
+                  moves.as({.kind = Primitive::extend, .is_signed = true, .bits = 32}));
     } else {
       decoder.map([=](std::uint32_t a) { return std::uint64_t{a & (~0U >> unused_bits)}; }, {wide},
-                  {narrow}, {Spread::moves});
+                  {narrow},
+                  moves.as({.kind = Primitive::extend,
+                            .bits = static_cast<std::uint8_t>(32 - unused_bits)}));
     }
   }
 }
@@ -334,6 +326,11 @@ unsigned FunctionBuilder::mentions_of(const ptx::Operand& operand) {
   return mentions_[operand.index];
 }
 
+bool FunctionBuilder::has_butterfly() {
+  if (!has_butterfly_) has_butterfly_ = sim::has_butterfly(function_.body);
+  return *has_butterfly_;
+}
+
 Slot FunctionBuilder::new_register(Type type, bool is_temporary) {
   graph_.registers.push_back({lane_bytes_of(type), is_temporary});
   return declared_register(graph_.registers.size() - 1, type);
@@ -406,7 +403,6 @@ void FunctionBuilder::lay_out_ops() {
 
   for (const std::uint32_t index : graph_.order) {
     DraftBlock& block = graph_.blocks[index];
-    chain(block.ops, kernel_.program().uses_vector_code());
     code.blocks[index] = {code.ops.data() + code.ops.size(),
                           block.entries != nullptr ? block.entries : &function_.added_blocks,
                           block.steps};

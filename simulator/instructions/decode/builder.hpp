@@ -64,6 +64,8 @@ class FunctionBuilder {
   [[nodiscard]] bool has_short_addresses() const { return has_short_addresses_; }
 
   Contractions& contractions() { return contractions_; }
+  /// Whether the function has a butterfly shuffle.
+  bool has_butterfly();
 
   // Ops. Each gets the guard of the instruction that is being decoded.
 
@@ -122,6 +124,7 @@ class FunctionBuilder {
   Contractions contractions_;
   std::vector<bool> accumulators_;
   bool has_short_addresses_ = false;
+  std::optional<bool> has_butterfly_;
   std::optional<Slot> carry_;
   std::vector<unsigned> mentions_;  ///< Of each declared register, once someone has asked.
 

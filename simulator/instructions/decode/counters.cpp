@@ -1,5 +1,6 @@
 #include "simulator/instructions/decode/counters.hpp"
 
+#include "simulator/engine/code.hpp"
 #include "simulator/engine/float_layout.hpp"
 #include "simulator/instructions/decode/lanewise.hpp"
 
@@ -11,7 +12,7 @@ using Class = FloatLayout::Class;
 [[gnu::always_inline]] inline void count_select(Registers& registers, const Op& op,
                                                 LaneMask lanes) {
   const LaneMask holds = true_lanes(registers.words<bool>(op.source(0))) & lanes;
-  registers.count(op.counter + (holds == lanes ? 0 : holds == 0 ? 1 : 2));
+  registers.count(op.counter + (holds == lanes ? all_jump : holds == 0 ? none_jump : some_jump));
 }
 
 void count_any_result(Registers& registers, const Op& op, LaneMask lanes) {
@@ -88,7 +89,9 @@ WARPFUZZ_VECTOR_CODE void count_special_values_fast(const Registers& registers, 
   count_classes(registers, result, counter, lanes);
 }
 
-Handler select_counter(bool is_vector) { return is_vector ? chained<count_select> : count_select; }
+Handler select_counter(bool is_vector) {
+  return is_vector ? vector_handler<count_select> : count_select;
+}
 
 Handler result_counter(ptx::Type type) {
   switch (type) {

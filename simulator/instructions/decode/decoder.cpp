@@ -101,11 +101,16 @@ void Decoder::finish() const {
 
 bool Decoder::uses_vector_code() const { return builder_.kernel().program().uses_vector_code(); }
 
+void Decoder::vectorize(Handler handler) {
+  if (uses_vector_code()) builder_.last_op().op.run = handler;
+}
+
 void Decoder::copy(Slot dest, Slot source) {
+  constexpr Traits copies{.spread = Spread::moves, .primitive = {Primitive::copy}};
   if (dest.lane_bytes == 8) {
-    map([](std::uint64_t a) { return a; }, {dest}, {source}, {Spread::moves});
+    map([](std::uint64_t a) { return a; }, {dest}, {source}, copies);
   } else {
-    map([](std::uint32_t a) { return a; }, {dest}, {source}, {Spread::moves});
+    map([](std::uint32_t a) { return a; }, {dest}, {source}, copies);
   }
   builder_.last_op().is_copy = true;
 }
@@ -123,20 +128,18 @@ void Decoder::emit_lanewise(Handler portable, Handler vector, LanewiseShape shap
     }
   }
   const bool is_vector = vector != nullptr && uses_vector_code();
-  emit_op(is_vector ? vector : portable, dests, sources, traits, state, shape.counts_specials,
-          is_vector);
+  emit_op(is_vector ? vector : portable, dests, sources, traits, state, shape.counts_specials);
 }
 
 void Decoder::emit_op(Handler handler, Slots dests, Slots sources, Traits traits,
-                      std::span<const std::byte> state, bool counts_specials, bool can_chain) {
+                      std::span<const std::byte> state, bool counts_specials) {
   if (traits.spread == Spread::select) {
     DraftOp& count =
         builder_.push_own(Flow::plain, select_counter(uses_vector_code()), {}, {sources[2]});
     count.op.counter = builder_.take_counters(3);
-    count.can_chain = uses_vector_code();
+    count.site.traits.primitive = {Primitive::count_select};
   }
   DraftOp& draft = builder_.push(handler, dests, sources, traits, state);
-  draft.can_chain = can_chain;
   const bool computes = traits.spread == Spread::all || traits.spread == Spread::custom;
   if (!computes || dests.empty() || !float_layout(dests[0].type)) return;
   draft.site.makes_floats = true;
@@ -144,8 +147,9 @@ void Decoder::emit_op(Handler handler, Slots dests, Slots sources, Traits traits
   if (counts_specials) {
     draft.op.counter = counter;
   } else {
-    builder_.push_own(Flow::plain, result_counter(dests[0].type), {}, {dests[0]}).op.counter =
-        counter;
+    DraftOp& count = builder_.push_own(Flow::plain, result_counter(dests[0].type), {}, {dests[0]});
+    count.op.counter = counter;
+    count.site.traits.primitive = {Primitive::count_result};
   }
 }
 

@@ -95,12 +95,12 @@ class Decoder {
   /// widths. It may capture `Op::state_bytes` by value.
   ///
   /// It is also compiled as vector code that runs on all 32 lanes, so it must be cheap, and must
-  /// not trap whatever its arguments are.
+  /// not trap whatever its arguments are. `Traits::primitive` may say what it computes.
   template <typename Function>
   void map(Function function, Slots dests, Slots sources, Traits traits = {}) {
     using Made = Lanewise<Function>;
-    emit_lanewise(Made::portable, chained<Made::vector>, shape_of<Made>(), dests, sources, traits,
-                  bytes_of(function));
+    emit_lanewise(Made::portable, vector_handler<Made::vector>, shape_of<Made>(), dests, sources,
+                  traits, bytes_of(function));
   }
 
   /// Like `map`, one active lane at a time. Half the code, for what is rare, slow or may trap.
@@ -119,6 +119,8 @@ class Decoder {
   }
   /// Whether handlers marked WARPFUZZ_VECTOR_CODE may be emitted.
   [[nodiscard]] bool uses_vector_code() const;
+  /// Gives the last op such a handler, if they may.
+  void vectorize(Handler handler);
 
   /// Emits `dest = source` for slots of one width. It often costs nothing at run time.
   void copy(Slot dest, Slot source);
@@ -160,8 +162,7 @@ class Decoder {
   void emit_lanewise(Handler portable, Handler vector, LanewiseShape shape, Slots dests,
                      Slots sources, Traits traits, std::span<const std::byte> state);
   void emit_op(Handler handler, Slots dests, Slots sources, Traits traits,
-               std::span<const std::byte> state, bool counts_specials = false,
-               bool can_chain = false);
+               std::span<const std::byte> state, bool counts_specials = false);
 
   FunctionBuilder& builder_;
   const ptx::Instruction& instruction_;

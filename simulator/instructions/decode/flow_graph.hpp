@@ -15,7 +15,6 @@ struct DraftOp {
   Site site;
   std::vector<Slot> slots;
   bool is_copy = false;
-  bool can_chain = false;  ///< Its handler is `chained`.
 
   [[nodiscard]] std::span<Slot> dests() { return std::span(slots).first(op.dests); }
   /// The sources and the guard.

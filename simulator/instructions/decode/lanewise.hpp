@@ -8,7 +8,6 @@
 #include <type_traits>
 #include <utility>
 
-#include "simulator/engine/chain.hpp"
 #include "simulator/engine/op.hpp"
 
 namespace wf::sim {
@@ -65,7 +64,7 @@ struct Lanewise<Function, Result (Function::*)(Args...) const> {
     each_lane(registers, op, lanes, std::index_sequence_for<Args...>{});
   }
 
-  /// To be `chained`.
+  /// The body of a `vector_handler`.
   WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] static void vector(Registers& registers, const Op& op,
                                                                  LaneMask lanes) {
     if (whole_warp(registers, op, lanes, std::index_sequence_for<Args...>{})) [[unlikely]] {

@@ -201,14 +201,18 @@ void allocate_registers(FlowGraph& graph, Code& code) {
           {.offset = offset_of(i), .lane_bytes = graph.registers[i].lane_bytes});
     }
   }
+  std::uint32_t position = 0;
   for_each_op(graph, [&](std::uint32_t, DraftOp& draft) {
     const auto is_passing = [&](Slot slot) { return lifetimes[slot.offset].is_passing; };
     if (!draft.op.is_guarded && std::ranges::all_of(draft.dests(), is_passing)) {
       draft.op.spare_lanes = all_lanes;
     }
     for (Slot& slot : draft.slots) {
-      if (is_register(slot)) slot.offset = offset_of(slot.offset);
+      if (!is_register(slot)) continue;
+      slot.is_last_use = is_passing(slot) && lifetimes[slot.offset].last == position;
+      slot.offset = offset_of(slot.offset);
     }
+    ++position;
   });
 }
 

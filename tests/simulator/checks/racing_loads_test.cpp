@@ -85,12 +85,12 @@ TEST(RacingLoads, OnlyTheBytesThatRaceAreUndefined) {
 }
 
 TEST(RacingLoads, ARerunLeavesWhatOneRunWould) {
-  for (const bool vector_code : {true, false}) {
+  for (const Tier tier : tiers) {
     Rig rig(in_place(2) + R"(
         red.global.add.u32 [%out], 1; red.global.add.u32 [%fresh], 1;
         ld.global.u32 %r2, [%my_fresh+400]; st.global.u32 [%my_fresh+400], 1;
         setp.eq.u32 %p1, %t, 0; @%p1 st.global.u32 [%my_out+4], %r2;)",
-            {.threads = 96}, vector_code);
+            {.threads = 96}, tier);
     ASSERT_FALSE(rig.run());
     EXPECT_EQ(rig.read_out()[0], 96);
     Memory& memory = rig.machine.memory();

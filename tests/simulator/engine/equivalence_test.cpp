@@ -1,4 +1,4 @@
-// Vector code and threads give the bits and findings of portable code on one thread.
+// Vector code, compiled code and threads give the bits and findings of portable code on one thread.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
@@ -80,9 +80,8 @@ TEST(Equivalence, EveryPathGivesTheSameBitsAndFindings) {
   for (unsigned seed = 0; seed < 1000; ++seed) {
     std::mt19937 random(seed);
     const std::string body = random_body(random);
-    const auto run = [&](bool vector_code, unsigned threads) {
-      Rig rig(body, {.blocks = 7, .threads = 64, .settings = {.threads = threads}});
-      rig.machine.tune({.vector_code = vector_code, .least_threaded_steps = 0});
+    const auto run = [&](Tier tier, unsigned threads) {
+      Rig rig(body, {.blocks = 7, .threads = 64, .settings = {.threads = threads}}, tier);
       rig.launch.wants_footprint = true;
       const std::optional<Fault> fault = rig.run();
       threaded += threads == 3 && rig.machine.ran_on_threads() ? 1 : 0;
@@ -99,10 +98,13 @@ TEST(Equivalence, EveryPathGivesTheSameBitsAndFindings) {
         result.footprint.emplace_back(address, bytes, static_cast<int>(how));
       return result;
     };
-    const Result plain = run(false, 1);
+    const Result plain = run(Tier::portable, 1);
     faulty += plain.fault.empty() ? 0 : 1;
-    for (const unsigned threads : {1, 2, 3}) {
-      const Result fast = run(true, threads);
+    for (const auto& [tier, threads] : {std::pair{Tier::vector, 1},
+                                        {Tier::compiled, 1},
+                                        {Tier::vector, 2},
+                                        {Tier::compiled, 3}}) {
+      const Result fast = run(tier, threads);
       ASSERT_EQ(fast.fault, plain.fault) << threads << " threads\n" << body;
       ASSERT_EQ(fast, plain) << threads << " threads\n" << body;
     }

@@ -94,11 +94,11 @@ TEST(Traffic, CountsSectorsAndBankConflicts) {
 }
 
 TEST(Footprint, IsExact) {
-  for (const bool vector_code : {true, false}) {
+  for (const Tier tier : tiers) {
     Rig rig(R"(ld.global.u32 %r0, [%my_in+8];
                mad.wide.u32 %rd0, %t, 8, %out; st.global.u32 [%rd0], 1;
                red.global.add.u32 [%out+100], 1;)",
-            {.threads = 2}, vector_code);
+            {.threads = 2}, tier);
     rig.launch.wants_footprint = true;
     ASSERT_FALSE(rig.run());
     const auto ranges = rig.machine.footprint();

@@ -47,12 +47,12 @@ std::string choose(std::string text, bool faulty) {
 /// The last seed reverses the order of a block's warps, and shares the blocks among threads.
 template <typename Check>
 void in_every_mode(const std::string& body, const Scene& scene, Check check) {
-  for (const bool vector_code : {true, false}) {
+  for (const Tier tier : tiers) {
     for (const std::uint64_t seed : {0, 21}) {
-      SCOPED_TRACE(fmt::format("vector code {}, seed {}", vector_code, seed));
+      SCOPED_TRACE(fmt::format("tier {}, seed {}", static_cast<int>(tier), seed));
       Scene varied = scene;
       varied.settings.threads = seed == 0 ? 1 : 2;
-      Rig rig(body, varied, vector_code);
+      Rig rig(body, varied, tier);
       rig.machine.begin_case(seed);
       check(rig, rig.run());
     }
@@ -61,7 +61,7 @@ void in_every_mode(const std::string& body, const Scene& scene, Check check) {
 
 }  // namespace
 
-Rig::Rig(const std::string& body, const Scene& scene, bool vector_code) {
+Rig::Rig(const std::string& body, const Scene& scene, Tier tier) {
   text_ = fmt::format(".version 8.8\n.target {}\n.address_size 64\n.file 1 \"{}\"\n{}",
                       scene.target, scene.file, scene.module);
   text_ += prologue;
@@ -73,7 +73,9 @@ Rig::Rig(const std::string& body, const Scene& scene, bool vector_code) {
   text_ += "}\n";
 
   machine.configure(scene.settings);
-  machine.tune({scene.step_budget, vector_code, 0});
+  Tuning tuning = tuning_for(tier);
+  tuning.step_budget = scene.step_budget;
+  machine.tune(tuning);
   module = &machine.load(text_);
   launch = {.kernel = machine.kernel(*module, "k"),
             .grid = {scene.blocks, 1, 1},

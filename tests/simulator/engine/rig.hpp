@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "simulator/device/machine.hpp"
+#include "tests/simulator/tier.hpp"
 
 namespace wf::sim::test {
 
@@ -36,7 +37,7 @@ class Rig {
  public:
   static constexpr std::size_t words = 1024;
 
-  explicit Rig(const std::string& body, const Scene& scene = {}, bool vector_code = true);
+  explicit Rig(const std::string& body, const Scene& scene = {}, Tier tier = Tier::compiled);
 
   /// Launches the kernel. Then, like a copy to the host, it reports undefined results in `out`.
   std::optional<Fault> run();
@@ -53,8 +54,8 @@ class Rig {
   std::string text_;
 };
 
-/// Expects no fault and that thread g leaves `expected(g)` in its word of `out`, with vector and
-/// portable code and under two schedules.
+/// Expects no fault and that thread g leaves `expected(g)` in its word of `out`, in every tier and
+/// under two schedules.
 void expect_out(const std::string& body, const Scene& scene,
                 const std::function<std::uint32_t(std::uint32_t)>& expected);
 void expect_clean(const std::string& body, const Scene& scene = {});

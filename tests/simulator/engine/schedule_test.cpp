@@ -14,8 +14,8 @@ using std::uint32_t;
 constexpr std::uint64_t seeds = 24;
 
 std::optional<Fault> run(const std::string& body, const Scene& scene, const Schedule& schedule,
-                         bool vector_code = true) {
-  Rig rig(body, scene, vector_code);
+                         Tier tier = Tier::compiled) {
+  Rig rig(body, scene, tier);
   rig.machine.begin_case(schedule);
   return rig.run();
 }
@@ -36,7 +36,7 @@ void expect_shown_by(bool Schedule::* member, const std::string& faulty, const s
     EXPECT_FALSE(run(faulty, scene, schedule));
     schedule.*member = true;
     const std::optional<Fault> fault = run(faulty, scene, schedule);
-    EXPECT_EQ(run(faulty, scene, schedule, false).value_or(Fault{}).message,
+    EXPECT_EQ(run(faulty, scene, schedule, Tier::portable).value_or(Fault{}).message,
               fault.value_or(Fault{}).message);
     found += fault && fault->kind == FaultKind::device_assert ? 1 : 0;
     EXPECT_FALSE(run(correct, scene, schedule));

@@ -171,19 +171,21 @@ TEST(Decoding, RefusesWhatItWouldOtherwiseIgnore) {
   }
 }
 
-TEST(Decoding, PortableCodeGivesTheSameBitsAsVectorCode) {
+TEST(Decoding, EveryTierGivesTheSameBits) {
   for (const recorder::Form& form : recorder::all_forms()) {
     const Words operands = recorder::edge_operands(form);
-    Words vector = run_form(form.name, operands);
-    Words portable = run_form(form.name, operands, false);
-    // Which of two NaNs a double operation keeps is the host compiler's choice.
-    for (Words* results : {&vector, &portable}) {
+    const auto run = [&](Tier tier) {
+      Words results = run_form(form.name, operands, tier);
+      // Which of two NaNs a double operation keeps is the host compiler's choice.
       std::ranges::replace_if(
-          *results,
+          results,
           [&](std::uint64_t bits) { return form.result == "f64" && bits << 1 > 0x7FFULL << 53; },
           ~0ULL);
-    }
-    EXPECT_EQ(vector, portable) << form.name;
+      return results;
+    };
+    const Words portable = run(Tier::portable);
+    EXPECT_EQ(run(Tier::vector), portable) << form.name;
+    EXPECT_EQ(run(Tier::compiled), portable) << form.name;
   }
 }
 

@@ -13,9 +13,9 @@ namespace {
 /// A machine with one module, whose kernel is `probe(in, out)`.
 class Bench {
  public:
-  explicit Bench(std::string text, bool vector_code = true, const Conditions& conditions = {})
+  explicit Bench(std::string text, Tier tier = Tier::compiled, const Conditions& conditions = {})
       : text_(std::move(text)), capability_(conditions.capability) {
-    machine.tune({.vector_code = vector_code});
+    machine.tune(tuning_for(tier));
     machine.begin_case(conditions.schedule);
     module_ = &machine.load(text_);
   }
@@ -58,14 +58,14 @@ std::string warp_module(std::string_view statements) {
 
 }  // namespace
 
-Words run_form(std::string_view name, Words operands, bool vector_code) {
+Words run_form(std::string_view name, Words operands, Tier tier) {
   const recorder::Form& form = recorder::form_named(name);
   if (operands.size() % form.sources.size() != 0) throw std::invalid_argument("operand count");
   const std::size_t cases = operands.size() / form.sources.size();
   const std::size_t warps = (cases + 31) / 32;
   operands.resize(32 * warps * form.sources.size());
 
-  Bench bench(recorder::probe_module(form, "sm_100a"), vector_code);
+  Bench bench(recorder::probe_module(form, "sm_100a"), tier);
   const std::uint64_t out = bench.launch(warps, std::as_bytes(std::span(operands)), 256 * warps);
   if (const auto& fault = bench.machine.fault()) throw std::runtime_error(fault->message);
   Words results(cases);
@@ -75,7 +75,7 @@ Words run_form(std::string_view name, Words operands, bool vector_code) {
 
 WarpRun run_warp(std::string_view statements, const std::vector<std::uint32_t>& words,
                  std::size_t out_words, const Conditions& conditions) {
-  Bench bench(warp_module(statements), true, conditions);
+  Bench bench(warp_module(statements), Tier::compiled, conditions);
   const std::uint64_t out = bench.launch(1, std::as_bytes(std::span(words)), 4 * out_words);
   WarpRun run{std::vector<std::uint32_t>(out_words), std::vector<ByteState>(4 * out_words),
               bench.machine.fault()};

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/simulator/tier.hpp"
 #include "warpfuzz/simulator.hpp"
 
 namespace wf::sim::test {
@@ -15,7 +16,7 @@ using Words = std::vector<std::uint64_t>;
 
 /// The results of a form from the recorder's table. `operands` holds the sources of one case after
 /// another, as bits. Throws std::runtime_error for a fault.
-Words run_form(std::string_view form, Words operands, bool vector_code = true);
+Words run_form(std::string_view form, Words operands, Tier tier = Tier::compiled);
 
 /// One case.
 inline std::uint64_t result_of(std::string_view form, Words sources) {

@@ -17,8 +17,8 @@ std::string fault_of(Rig& rig) {
 }
 
 TEST(Reservations, AdjacentMappingsActAsOne) {
-  for (const bool vector_code : {true, false}) {
-    Rig rig("st.global.u32 [%my_fresh], 1;", {}, vector_code);
+  for (const Tier tier : tiers) {
+    Rig rig("st.global.u32 [%my_fresh], 1;", {}, tier);
     Memory& memory = rig.machine.memory();
     const std::uint64_t before = memory.live_bytes();
     const Allocation& range = *memory.reserve(std::uint64_t{32} << 30);
@@ -42,10 +42,10 @@ TEST(Reservations, AdjacentMappingsActAsOne) {
 }
 
 TEST(Pools, OnlySubAllocationsMayBeAccessed) {
-  for (const bool vector_code : {true, false}) {
+  for (const Tier tier : tiers) {
     // The address is loaded, so nothing says which sub-allocation is meant.
     Rig rig(R"(ld.global.u64 %rd0, [%in]; mad.wide.u32 %rd0, %t, 4, %rd0; st.u32 [%rd0], 1;)", {},
-            vector_code);
+            tier);
     Memory& memory = rig.machine.memory();
     memory.write(rig.in, &rig.fresh, sizeof rig.fresh);
     EXPECT_FALSE(memory.suballocate(rig.fresh, 124));

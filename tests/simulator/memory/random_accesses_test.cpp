@@ -92,7 +92,7 @@ bool has_race(const std::vector<Step>& steps, unsigned blocks, bool is_shared, b
   return false;
 }
 
-TEST(RandomAccesses, BothPathsFindExactlyTheRacesAndMoveTheSameBytes) {
+TEST(RandomAccesses, EveryTierFindsExactlyTheRacesAndMovesTheSameBytes) {
   for (int round = 0; round < 4; ++round) {
     const bool is_shared = round % 2 == 1;
     const Scene scene{.blocks = 1U + round / 2,
@@ -113,8 +113,8 @@ TEST(RandomAccesses, BothPathsFindExactlyTheRacesAndMoveTheSameBytes) {
       RC_LOG() << body;
 
       std::vector<std::vector<std::uint32_t>> results;
-      for (const bool vector_code : {true, false}) {
-        Rig rig(body, scene, vector_code);
+      for (const Tier tier : tiers) {
+        Rig rig(body, scene, tier);
         rig.fresh = rig.machine.memory().allocate(8192)->address;
         const std::optional<Fault> fault = rig.run();
         const bool races = fault && fault->kind == FaultKind::race;
@@ -125,7 +125,7 @@ TEST(RandomAccesses, BothPathsFindExactlyTheRacesAndMoveTheSameBytes) {
         results.push_back(rig.read_out());
         results.back().push_back(fault.has_value());
       }
-      RC_ASSERT(results[0] == results[1]);
+      RC_ASSERT(results[0] == results[2] && results[1] == results[2]);
     }));
   }
 }

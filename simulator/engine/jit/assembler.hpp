@@ -1,0 +1,103 @@
+// x86-64 code for AVX2, and the conventions that all compiled code keeps.
+#pragma once
+
+#include <xbyak/xbyak.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <span>
+
+#include "simulator/engine/op.hpp"
+
+namespace wf::sim {
+
+/// A vector register holds a quarter of a warp's 32-bit lanes, and two hold one of 64-bit lanes.
+inline constexpr unsigned quarters = 4;
+inline constexpr unsigned vector_bytes = 32;
+
+/// Where a warp has the address of a bank.
+constexpr std::size_t bank_offset(Bank bank) {
+  return offsetof(Registers, banks) + sizeof(std::byte*) * static_cast<unsigned>(bank);
+}
+
+/// What one executor's compiled code shares.
+struct alignas(vector_bytes) Workspace {
+  using Vector = std::array<std::uint64_t, 4>;
+
+  std::array<Vector, quarters> idle{};  ///< The top bit is set in each lane that does not run.
+  std::array<Vector, 48> constants{};
+  std::size_t constant_count = 0;
+  std::uint64_t case_number = 0;
+  std::span<std::uint8_t> counters;
+
+  // Routines.
+  const void* enter = nullptr;            ///< As `Jit::enter_`.
+  const void* leave = nullptr;            ///< Stops before the op in rax.
+  const void* leave_at_branch = nullptr;  ///< The same for a branch, which `host::passing` take.
+  /// Counts the classes of the floats whose magnitudes are in `host::scratch`, from the counter in
+  /// eax on. It changes only rdx and `host::other_scratch`.
+  const void* count_specials = nullptr;
+
+  [[nodiscard]] bool gathers_coverage() const { return counters.size() > 1; }
+};
+
+/// What the host's registers hold.
+namespace host {
+
+// These survive calls.
+inline const Xbyak::Reg64 warp{Xbyak::Operand::RBX};
+inline const Xbyak::Reg64 frame_bank{Xbyak::Operand::RBP};
+inline const Xbyak::Reg64 constant_bank{Xbyak::Operand::R12};
+inline const Xbyak::Reg32 active{Xbyak::Operand::R13D};
+inline const Xbyak::Reg32 passing{Xbyak::Operand::R14D};  ///< The lanes that pass a guard.
+inline const Xbyak::Reg64 workspace{Xbyak::Operand::R15};
+
+// These last for a run of primitives.
+inline const Xbyak::Reg64 quarter{Xbyak::Operand::RCX};  ///< Its offset among 32-bit lanes.
+inline const Xbyak::Reg64 thread_bank{Xbyak::Operand::R8};
+inline const Xbyak::Reg64 block_bank{Xbyak::Operand::R9};
+
+// These last for a few instructions.
+inline const Xbyak::Ymm other_scratch{14};
+inline const Xbyak::Ymm scratch{15};
+
+}  // namespace host
+
+class Assembler : public Xbyak::CodeGenerator {
+ public:
+  /// Throws Xbyak::Error once `memory` is full.
+  Assembler(std::span<std::byte> memory, Workspace& workspace);
+
+  /// Sets the workspace's.
+  void emit_routines();
+
+  /// A vector with `bits` in every 32-bit lane, or in every 64-bit one.
+  Xbyak::Address words(std::uint32_t bits) { return wide_words(bits * 0x100000001U); }
+  Xbyak::Address wide_words(std::uint64_t bits);
+  void set(const Xbyak::Reg64& to, const void* pointer) {
+    mov(to, reinterpret_cast<std::uintptr_t>(pointer));
+  }
+  /// Gives each NaN in `floats` the one pattern that instructions make.
+  void make_nans_canonical(const Xbyak::Ymm& floats);
+
+  /// The label of code that is seldom run, which `emit` will put after all the rest.
+  const Xbyak::Label& aside(std::function<void()> emit);
+  void emit_asides();
+  /// One that lasts until then.
+  Xbyak::Label& new_label() { return labels_.emplace_back(); }
+
+  Workspace& workspace;
+
+ private:
+  void emit_enter();
+  void emit_leave();
+  void emit_count_specials();
+
+  std::deque<Xbyak::Label> labels_;
+  std::deque<std::pair<Xbyak::Label*, std::function<void()>>> asides_;
+};
+
+}  // namespace wf::sim

@@ -1,0 +1,207 @@
+#include "simulator/engine/shortcuts.hpp"
+
+#include <new>
+
+#include "simulator/engine/elements.hpp"
+#include "simulator/engine/span_access.hpp"
+#include "simulator/engine/warp_span.hpp"
+
+namespace wf::sim {
+namespace {
+
+/// Whether the word of each of `lanes` is `origin + lane * step`.
+template <typename Word, Word step>
+[[gnu::always_inline]] inline bool is_ramp(const Word* words, Word origin, LaneMask lanes) {
+  using Lanes [[gnu::vector_size(32)]] = Word;
+  constexpr unsigned width = sizeof(Lanes) / sizeof(Word);
+  using Bits __attribute__((ext_vector_type(width))) = bool;
+  const auto difference = [&](unsigned first) __attribute__((always_inline)) {
+    Lanes steps;
+    for (unsigned i = 0; i < width; ++i) steps[i] = (first + i) * step;
+    return (*reinterpret_cast<const Lanes*>(words + first) - steps) ^ origin;
+  };
+  if (lanes == all_lanes) [[likely]] {
+    Lanes differences{};
+#pragma unroll
+    for (unsigned first = 0; first < warp_size; first += width) differences |= difference(first);
+    return __builtin_reduce_or(differences) == 0;
+  }
+#pragma unroll
+  for (unsigned first = 0; first < warp_size && lanes >> first != 0; first += width) {
+    const auto agreeing = __builtin_convertvector(difference(first) == 0, Bits);
+    if ((lanes >> first & lanes_below(width) & ~__builtin_bit_cast(std::uint8_t, agreeing)) != 0)
+      return false;
+  }
+  return true;
+}
+
+/// Sets the span that starts at the first lane's `address`. Returns whether it may be accessed.
+template <MemoryKind kind, Shape shape, unsigned bytes>
+[[gnu::always_inline]] inline bool locate(const Warp& warp, LaneMask lanes, std::uint64_t address,
+                                          WarpSpan& span) {
+  Pointee target;
+  if constexpr (kind == MemoryKind::shared) {
+    target = resolve(warp, addresses::generic_of_shared(address));
+    if (target.region == nullptr) return false;
+  } else {
+    Region* region = warp.grid->space.find_in_slots(address);
+    if (region == nullptr || region->kind != kind || region->is_freed) return false;
+    target = {region, address - region->address, region->size};
+  }
+  span.region = target.region;
+  span.offset = target.offset;
+  span.kind = kind;
+  span.length = shape == Shape::uniform ? bytes : std::popcount(lanes) * bytes;
+  span.lanes = lanes;
+  span.bytes = bytes;
+  span.shape = shape;
+  return target.holds(span.length) && address % bytes == 0 && !warp.checks->needs_lanes();
+}
+
+/// Where the first lane's bytes are, or null. With `is_whole`, the lanes are all 32.
+template <MemoryKind kind, Shape shape, unsigned bytes, bool is_whole>
+WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const std::byte* fetch(Warp& warp, const Op& op,
+                                                              LaneMask lanes,
+                                                              std::uint64_t address) noexcept try {
+  WarpSpan span;
+  Stage unused;
+  if (!locate<kind, shape, bytes>(warp, is_whole ? all_lanes : lanes, address, span) ||
+      !is_defined(span, shape, unused) ||
+      !record<AccessKind::load>(warp, op, op.state<Access>(), span, shape)) {
+    return nullptr;
+  }
+  return span.region->data + span.offset;
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+template <MemoryKind kind, unsigned bytes, bool is_whole>
+WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit(Warp& warp, const Op& op, LaneMask lanes,
+                                                    std::uint64_t address,
+                                                    const std::byte* values) noexcept try {
+  WarpSpan span;
+  return locate<kind, Shape::consecutive, bytes>(warp, is_whole ? all_lanes : lanes, address,
+                                                 span) &&
+         deposit_span<Shape::consecutive>(warp, op, op.state<Access>(), span, values);
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
+/// The lanes' addresses, of accesses of `bytes`.
+template <Addressing addressing, unsigned bytes>
+class Addresses {
+ public:
+  static constexpr MemoryKind kind =
+      addressing == Addressing::narrow ? MemoryKind::shared : MemoryKind::device;
+
+  [[gnu::always_inline]] Addresses(const Op& op, LaneMask lanes, const void* bases,
+                                   std::uint64_t array)
+      : words_(static_cast<const Word*>(bases)),
+        lanes_(lanes),
+        lane_(__builtin_ctz(lanes)),
+        word_(words_[lane_]),
+        offset_(op.state<Access>().offset + (is_index ? array : 0)) {}
+
+  [[nodiscard, gnu::always_inline]] std::uint64_t first() const {
+    if constexpr (addressing == Addressing::signed_index)
+      return offset_ + std::int64_t{static_cast<std::int32_t>(word_)} * bytes;
+    return offset_ + std::uint64_t{word_} * (is_index ? bytes : 1);
+  }
+  [[nodiscard, gnu::always_inline]] bool are_consecutive() const {
+    const LaneMask from_first = lanes_ >> lane_;
+    if ((from_first & (from_first + 1)) != 0) return false;
+    if (words_[last_lane(lanes_)] != word_ + (last_lane(lanes_) - lane_) * step) return false;
+    // An index that wraps around leaps to the other end of its range.
+    const Word rank = addressing == Addressing::signed_index ? word_ ^ 0x80000000 : word_;
+    return (!is_index || rank <= UINT32_MAX - warp_size) &&
+           is_ramp<Word, step>(words_, word_ - lane_ * step, lanes_);
+  }
+  [[nodiscard, gnu::always_inline]] bool are_uniform() const {
+    return words_[last_lane(lanes_)] == word_ && is_ramp<Word, 0>(words_, word_, lanes_);
+  }
+
+ private:
+  using Word = std::conditional_t<addressing == Addressing::wide, std::uint64_t, std::uint32_t>;
+  static constexpr bool is_index = addressing >= Addressing::signed_index;
+  static constexpr Word step = is_index ? 1 : bytes;
+
+  const Word* words_;
+  LaneMask lanes_;
+  unsigned lane_;
+  Word word_;
+  std::uint64_t offset_;
+};
+
+template <typename Element, unsigned count, Addressing addressing, bool is_whole>
+[[gnu::always_inline]] inline bool load_lanes(Warp& warp, const Op& op, LaneMask lanes,
+                                              const void* bases, std::uint64_t array) {
+  constexpr unsigned bytes = count * sizeof(Element);
+  const Addresses<addressing, bytes> addresses(op, lanes, bases, array);
+  constexpr MemoryKind kind = decltype(addresses)::kind;
+  if (addresses.are_consecutive()) {
+    const std::byte* first =
+        fetch<kind, Shape::consecutive, bytes, is_whole>(warp, op, lanes, addresses.first());
+    if (first == nullptr) return false;
+    spread_elements<Element, count>(warp, op, lanes, first - first_lane(lanes) * bytes);
+    return true;
+  }
+  if (!addresses.are_uniform()) return false;
+  const std::byte* first =
+      fetch<kind, Shape::uniform, bytes, false>(warp, op, lanes, addresses.first());
+  if (first != nullptr) repeat_elements<Element, count>(warp, op, lanes, first);
+  return first != nullptr;
+}
+
+template <typename Element, unsigned count, Addressing addressing>
+WARPFUZZ_VECTOR_CODE bool load(Warp& warp, const Op& op, LaneMask lanes, const void* bases,
+                               std::uint64_t array) noexcept {
+  if (lanes == all_lanes)
+    return load_lanes<Element, count, addressing, true>(warp, op, all_lanes, bases, array);
+  return load_lanes<Element, count, addressing, false>(warp, op, lanes, bases, array);
+}
+
+template <typename Element, unsigned count, Addressing addressing>
+WARPFUZZ_VECTOR_CODE bool store(Warp& warp, const Op& op, LaneMask lanes, const void* bases,
+                                std::uint64_t array) noexcept {
+  constexpr unsigned bytes = count * sizeof(Element);
+  const auto store_lanes = [&]<bool is_whole>(LaneMask lanes) __attribute__((always_inline)) {
+    const Addresses<addressing, bytes> addresses(op, lanes, bases, array);
+    if (!addresses.are_consecutive()) return false;
+    Stage stage;
+    // A part of a register would lack the slack after it.
+    const std::byte* values =
+        is_whole && count == 1 && sizeof(Element) >= 4
+            ? reinterpret_cast<const std::byte*>(warp.words<Element>(op.slots[1]))
+            : join_elements<Element, count>(warp, op, stage);
+    return deposit<decltype(addresses)::kind, bytes, is_whole>(warp, op, lanes, addresses.first(),
+                                                               values);
+  };
+  return lanes == all_lanes ? store_lanes.template operator()<true>(all_lanes)
+                            : store_lanes.template operator()<false>(lanes);
+}
+
+template <Addressing addressing>
+Shortcut shortcut_by(const Access& access) {
+  return with_elements(access, [&]<typename Element, unsigned count>() -> Shortcut {
+    if (access.kind == AccessKind::load) return load<Element, count, addressing>;
+    return store<std::make_unsigned_t<Element>, count, addressing>;
+  });
+}
+
+}  // namespace
+
+Shortcut shortcut_for(const Access& access, Addressing addressing) {
+  const MemoryKind kind =
+      addressing == Addressing::narrow ? MemoryKind::shared : MemoryKind::device;
+  if (is_strong(access.kind) || !fits_stage(access) || access.only != all_lanes ||
+      !access.reaches(kind))
+    return nullptr;
+  switch (addressing) {
+    case Addressing::narrow: return shortcut_by<Addressing::narrow>(access);
+    case Addressing::wide: return shortcut_by<Addressing::wide>(access);
+    case Addressing::signed_index: return shortcut_by<Addressing::signed_index>(access);
+    default: return shortcut_by<Addressing::unsigned_index>(access);
+  }
+}
+
+}  // namespace wf::sim
