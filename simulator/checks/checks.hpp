@@ -94,6 +94,11 @@ class Checks {
   [[nodiscard]] bool passes_order(const Access& access) const {
     return access.releases || races_.order.has_clocks();
   }
+  /// What they do for any lanes of an atomic of global memory, where it does not.
+  void global_update(bool is_used) {
+    if (is_used) races_.order.poll();
+    races_.order.signal();
+  }
   /// Returns false, having found nothing, if it needs to see each lane.
   template <AccessKind kind>
   [[gnu::always_inline]] bool access(const Place* place, const Access& access, const WarpSpan& span,
@@ -103,7 +108,8 @@ class Checks {
       footprint_.add(span, shape, how_of(kind, *span.region));
     }
     if (!findings.checks()) return true;
-    const Record event = races_.begin(place, access.kind, Scope::device, span.twins);
+    const Record event = races_.begin(place, kind == AccessKind::atomic ? access.kind : kind,
+                                      Scope::device, span.twins);
     if (!can_race(span.kind)) return true;
     if (WholeWarpRaceCheck<kind>(races_, access, span, event).run(shape)) return true;
     races_.cancel();

@@ -78,15 +78,21 @@ Record* HistoryPool::allocate(const History& history) {
   return chunks_[first / chunk_records].data<Record>() + first % chunk_records;
 }
 
-void HistoryPool::start_log(Region& region) {
+void HistoryPool::make_room(Region& region, Record floor) {
   const bool is_new = region.read_log == nullptr;
   if (is_new) {
     if (used_logs_ == logs_.size()) logs_.emplace_back();
     region.read_log = &logs_[used_logs_++];
     region.read_log->owner = &region.read_log;
   }
-  region.read_log->has_dropped_entries = !is_new;
-  region.read_log->clear();
+  ReadLog& log = *region.read_log;
+  if (is_new || log.used == longest_log || log.is_all_below(floor)) {
+    log.has_dropped_entries = !is_new;
+    log.clear();
+  }
+  if (log.used < log.room) return;
+  log.storage.resize(std::max<std::size_t>(2 * log.used, 16));
+  log.room = log.storage.size();
 }
 
 void HistoryPool::end_launch() {

@@ -69,18 +69,17 @@ struct ReadLog {
 
   std::vector<Entry> storage;
   std::size_t used = 0;
+  std::size_t room = 0;              ///< The size of `storage`.
   std::vector<Distances> distances;  ///< Each lane's distance from `Entry::offset`.
   ReadLog** owner = nullptr;
   bool has_dropped_entries = false;
 
-  /// Unlike `emplace_back`, this is inlined and writes nothing.
-  [[gnu::always_inline]] Entry& add() {
-    if (used == storage.size()) [[unlikely]] {
-      storage.resize(2 * used + 16);
-    }
-    return storage[used++];
-  }
+  /// `HistoryPool::log` has made room for one.
+  [[gnu::always_inline]] Entry& add() { return storage[used++]; }
   [[nodiscard]] std::span<const Entry> entries() const { return {storage.data(), used}; }
+  [[nodiscard, gnu::always_inline]] bool is_all_below(Record floor) const {
+    return floor != 0 && used != 0 && storage[used - 1].event < floor;
+  }
   void clear() {
     used = 0;
     distances.clear();
@@ -107,12 +106,11 @@ class HistoryPool {
     Record* records = history.planes[plane];
     return records != nullptr ? records : add_plane(history, plane);
   }
-  /// Entries below `floor` may be dropped.
-  [[gnu::always_inline]] ReadLog& log(Region& region, Record floor) {
+  /// With room for an entry. Those below `floor` may be dropped.
+  [[gnu::always_inline]] ReadLog& log(Region& region, Record floor = 0) {
     const ReadLog* log = region.read_log;
-    if (log == nullptr || log->used == longest_log ||
-        (log->used != 0 && log->entries().back().event < floor)) {
-      start_log(region);
+    if (log == nullptr || log->used == log->room || log->is_all_below(floor)) [[unlikely]] {
+      make_room(region, floor);
     }
     return *region.read_log;
   }
@@ -132,7 +130,7 @@ class HistoryPool {
   History& make_or_refine(Region& region, std::uint64_t offset, unsigned shift);
   Record* add_plane(History& history, History::Plane plane);
   Record* allocate(const History& history);
-  void start_log(Region& region);
+  void make_room(Region& region, Record floor);
 
   std::deque<History> histories_;
   std::size_t used_histories_ = 0;

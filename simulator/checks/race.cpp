@@ -390,7 +390,7 @@ RacingBytes Races::check(const LaneAccess& access, Record record) {
     check_all_readers(access, record);
   }
   if (is_load(event.kind) && region.is_global() && !has_recent_store(region, region.kind)) {
-    log_lane(pool.log(region, recent.launch), access, record - static_cast<Record>(access.lane));
+    log_lane(pool.log(region), access, record - static_cast<Record>(access.lane));
     return racing;
   }
   if (!is_load(event.kind)) begin_store(region, region.kind);

@@ -44,7 +44,7 @@ class WholeWarpRaceCheck {
       is_strong(kind) ? History::updated : History::stored;
 
   [[gnu::always_inline]] bool log_read(WarpSpan::Shape shape) {
-    ReadLog& log = races_.pool.log(region_, floor_);
+    ReadLog& log = races_.pool.log(region_, is_global(span_.kind) ? 0 : floor_);
     ReadLog::Entry& entry = log.add();
     entry.offset = span_.offset;
     entry.event = event_;
@@ -53,7 +53,7 @@ class WholeWarpRaceCheck {
     entry.shape = shape == WarpSpan::Shape::uniform ? ReadLog::uniform : ReadLog::consecutive;
     if (shape == WarpSpan::Shape::scattered) {
       entry.shape = log.distances.size();
-      log.distances.push_back(__builtin_bit_cast(ReadLog::Distances, span_.distances));
+      log.distances.push_back(reinterpret_cast<const ReadLog::Distances&>(span_.distances));
     }
     return true;
   }
@@ -89,12 +89,19 @@ class WholeWarpRaceCheck {
       if (rows != nullptr) return check_row(*rows, rows->cell(span_.offset));
     }
     constexpr std::uint64_t page_bytes = std::uint64_t{1} << Region::page_shift;
+    if (span_.offset % page_bytes + span_.length <= page_bytes) [[likely]] {
+      History& history = races_.pool.history(region_, span_.offset, shift_);
+      const unsigned first = first_lane(span_.lanes);
+      // As constants, the sizes spare most of the work.
+      if (history.shift == shift_)
+        return check_cells(history, shift_, span_.offset, span_.length, first);
+    }
     const unsigned head =
         std::min<std::uint64_t>(span_.length, page_bytes - span_.offset % page_bytes);
     for (unsigned done = 0; done < span_.length; done = done == 0 ? head : span_.length) {
       History& history = races_.pool.history(region_, span_.offset + done, shift_);
       const unsigned bytes = done == 0 ? head : span_.length - head;
-      if (!check_cells(history, history.cell(span_.offset + done), bytes >> history.shift,
+      if (!check_cells(history, history.shift, span_.offset + done, bytes,
                        first_lane(span_.lanes) + (done >> shift_))) {
         return false;
       }
@@ -126,15 +133,26 @@ class WholeWarpRaceCheck {
       newest =
           __builtin_elementwise_max(newest, *reinterpret_cast<const WarpRecords*>(records + cell));
     }
+    if (count == warp_size) {
+      const auto* eights = reinterpret_cast<const Records*>(&newest);
+      if (any(__builtin_elementwise_max(__builtin_elementwise_max(eights[0], eights[1]),
+                                        __builtin_elementwise_max(eights[2], eights[3])) >= floor_))
+        return false;
+      old = numbers + (event_ + first_lane);
+      return true;
+    }
     const WarpRecords is_used = numbers < count;
-    if (__builtin_reduce_or((newest >= floor_) & is_used) < 0) return false;
+    const WarpRecords is_recent = (newest >= floor_) & is_used;
+    if (true_lanes(&is_recent) != 0) return false;
     old = is_used < 0 ? numbers + (event_ + first_lane) : old;
     return true;
   }
 
-  [[gnu::always_inline]] bool check_cells(History& history, unsigned first_cell, Record count,
-                                          Record first_lane) {
-    const Record cells_per_lane_shift = shift_ - history.shift;
+  [[gnu::always_inline]] bool check_cells(History& history, unsigned cell_shift,
+                                          std::uint64_t offset, unsigned bytes, Record first_lane) {
+    const unsigned first_cell = offset % (1U << Region::page_shift) >> cell_shift;
+    const auto count = static_cast<Record>(bytes >> cell_shift);
+    const Record cells_per_lane_shift = shift_ - cell_shift;
     Record* kept = races_.pool.plane(history, is_load(kind) ? History::read : written_plane);
     if (cells_per_lane_shift == 0 && count > static_cast<Record>(width) &&
         claim_old_cells(history, kept, first_cell, count, first_lane)) {
@@ -200,9 +218,7 @@ class WholeWarpRaceCheck {
 
   /// Copies what the loop over the lanes needs of one page, so that it stays in registers.
   struct Page {
-    std::uint64_t number = UINT64_MAX;
     History* history = nullptr;
-    unsigned shift = 0;
     Record* own = nullptr;
     std::array<const Record*, 4> planes{};  ///< Never null.
   };
@@ -224,40 +240,66 @@ class WholeWarpRaceCheck {
     return true;
   }
 
-  [[gnu::always_inline]] bool check_scattered() {
-    constexpr History::Plane own_plane = is_load(kind) ? History::read : written_plane;
-    const std::uint64_t lowest = span_.offset;
-    const auto* distances = reinterpret_cast<const std::uint32_t*>(&span_.distances);
-    Page page;
-    for (const unsigned each : EachLane{span_.lanes}) {
-      const auto lane = static_cast<Record>(each);
-      const std::uint64_t offset = lowest + distances[each];
-      if (offset >> Region::page_shift != page.number) {
-        History& history = races_.pool.history(region_, offset, shift_);
-        page = {offset >> Region::page_shift, &history, history.shift,
-                races_.pool.plane(history, own_plane)};
+  [[gnu::always_inline]] bool claim_cell(const Page& page, unsigned cell, Record lane) {
+    Record newest = 0;
 #pragma unroll
-        for (unsigned plane = 0; plane < page.planes.size(); ++plane) {
-          const Record* records = history.planes[plane];
-          page.planes[plane] = records != nullptr ? records : History::empty_plane.data();
-        }
+    for (unsigned plane = 0; plane < page.planes.size(); ++plane) {
+      if (must_check(plane)) newest = std::max(newest, page.planes[plane][cell]);
+    }
+    if (newest >= floor_ && !is_clear(*page.history, cell, lane)) [[unlikely]] {
+      return false;
+    }
+    Record* kept = page.own;
+    if (is_load(kind) && kept[cell] >= floor_ && !is_ordered(kept[cell], lane))
+      kept = races_.pool.plane(*page.history, History::other_read);
+    kept[cell] = event_ + lane;
+    return true;
+  }
+
+  /// `places` are where in the page the lanes' bytes are.
+  [[gnu::always_inline]] bool check_page(History& history, LaneMask lanes,
+                                         const std::uint32_t* places) {
+    Page page{&history, races_.pool.plane(history, is_load(kind) ? History::read : written_plane)};
+#pragma unroll
+    for (unsigned plane = 0; plane < page.planes.size(); ++plane) {
+      const Record* records = history.planes[plane];
+      page.planes[plane] = records != nullptr ? records : History::empty_plane.data();
+    }
+    const unsigned shift = history.shift;
+    if (shift == shift_) {
+      for (const unsigned lane : EachLane{lanes}) {
+        if (!claim_cell(page, places[lane] >> shift, static_cast<Record>(lane))) return false;
       }
-      unsigned cell = offset % (1U << Region::page_shift) >> page.shift;
-      const unsigned end = cell + (1U << (shift_ - page.shift));
+      return true;
+    }
+    for (const unsigned each : EachLane{lanes}) {
+      const auto lane = static_cast<Record>(each);
+      unsigned cell = places[each] >> shift;
+      const unsigned end = cell + (1U << (shift_ - shift));
       while (end - cell >= 4 && claim_four_cells(page, cell, event_ + lane)) cell += 4;
       for (; cell != end; ++cell) {
-        Record newest = 0;
-#pragma unroll
-        for (unsigned plane = 0; plane < page.planes.size(); ++plane) {
-          if (must_check(plane)) newest = std::max(newest, page.planes[plane][cell]);
-        }
-        if (newest >= floor_ && !is_clear(*page.history, cell, lane)) return false;
-        Record* kept = page.own;
-        if (is_load(kind) && kept[cell] >= floor_ && !is_ordered(kept[cell], lane)) {
-          kept = races_.pool.plane(*page.history, History::other_read);
-        }
-        kept[cell] = event_ + lane;
+        if (!claim_cell(page, cell, lane)) return false;
       }
+    }
+    return true;
+  }
+
+  /// Page by page. Lanes that meet in a cell still come in their order.
+  [[gnu::always_inline]] bool check_scattered() {
+    constexpr std::uint32_t page_bytes = 1U << Region::page_shift;
+    const Words offsets = span_.distances + static_cast<std::uint32_t>(span_.offset % page_bytes);
+    const Words pages = offsets / page_bytes;
+    const Words places = offsets % page_bytes;
+    const auto* numbers = reinterpret_cast<const std::uint32_t*>(&pages);
+    for (LaneMask rest = span_.lanes; rest != 0;) {
+      const std::uint32_t page = numbers[first_lane(rest)];
+      const auto is_there = pages == page;
+      const LaneMask lanes = rest & true_lanes(&is_there);
+      History& history =
+          races_.pool.history(region_, span_.offset + std::uint64_t{page} * page_bytes, shift_);
+      if (!check_page(history, lanes, reinterpret_cast<const std::uint32_t*>(&places)))
+        return false;
+      rest &= ~lanes;
     }
     return true;
   }

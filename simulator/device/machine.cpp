@@ -83,6 +83,7 @@ void Machine::reset_variables(Module& module) { module.reset_variables(); }
 
 bool Machine::launch(const Launch& launch) {
   if (fault() && !state_->findings.keeps_going()) return false;
+  state_->space.wipe();
   copy_arguments(state_->program, launch);
   const std::uint64_t before = steps();
   state_->ran_on_team = !state_->executor.traces() && state_->team.run(launch);

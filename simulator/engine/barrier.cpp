@@ -17,7 +17,7 @@ void for_each_reducing_path(Block& block, LaneMask warps, Visit visit) {
   }
 }
 
-void reduce(Block& block, LaneMask warps) {
+[[gnu::noinline]] void reduce(Block& block, LaneMask warps) {
   std::uint32_t holding = 0;
   std::uint32_t failing = 0;
   Undefined unknown;
@@ -54,7 +54,7 @@ bool is_complete(const Block& block, const Barrier& barrier) {
   return warp_size * barrier.arrivals >= barrier.threads;
 }
 
-void release(Block& block, unsigned id) {
+[[gnu::noinline]] void release(Block& block, unsigned id) {
   const Barrier& barrier = block.barriers[id];
   if (barrier.reduces) reduce(block, barrier.waiting);
   for (const unsigned index : EachLane{barrier.waiting}) block.warp_storage[index].wake(all_lanes);

@@ -28,6 +28,14 @@ void switch_frame(Warp& warp, CallFrame& frame) {
   warp.on_slow_path = frame.undefined.any() || warp.executor->traces();
 }
 
+Path* first_to_run(Warp& warp) {
+  Path* best = nullptr;
+  for (Path& path : warp.paths()) {
+    if (path.wait == Wait::nothing && (best == nullptr || runs_before(path, *best))) best = &path;
+  }
+  return best;
+}
+
 /// Takes the next path out of `paths` and makes it the running one. Null if none can run.
 [[gnu::always_inline]] inline const Op* resume_path(Warp& warp) {
   if (warp.preempted != nullptr) [[unlikely]] {
@@ -35,11 +43,9 @@ void switch_frame(Warp& warp, CallFrame& frame) {
     switch_frame(warp, *warp.frame);
     return std::exchange(warp.preempted, nullptr);
   }
-  Path* best = nullptr;
-  for (Path& path : warp.paths()) {
-    if (path.wait == Wait::nothing && (best == nullptr || runs_before(path, *best))) best = &path;
-  }
-  if (best == nullptr) return nullptr;
+  Path* best = warp.path_storage.data();
+  if (warp.path_count != 1) best = first_to_run(warp);
+  if (best == nullptr || best->wait != Wait::nothing) return nullptr;
   const Op* next = best->next;
   warp.active = best->lanes;
   warp.must_reschedule = false;
@@ -97,8 +103,23 @@ const Op* meeting_point(const Warp& warp) {
   return first.next;
 }
 
+/// The active lanes have reached or passed the only others, at `target`. Gives the op that runs
+/// next.
+[[gnu::always_inline]] inline const Op* meet_only_path(Warp& warp, const Op* target) {
+  Path& other = warp.path_storage[0];
+  if (other.next == target) {
+    warp.active |= other.lanes;
+    warp.path_count = 0;
+    warp.meeting = no_op;
+    return target;
+  }
+  std::swap(warp.active, other.lanes);
+  warp.meeting = target;
+  return std::exchange(other.next, target);
+}
+
 /// Runs ops by their handlers, up to a branch or through the next op that is not plain.
-[[gnu::always_inline]] inline Stop interpret(Warp& warp, const Op* op) {
+[[gnu::noinline]] Stop interpret(Warp& warp, const Op* op) {
   for (; op->flow == Flow::plain && !warp.on_slow_path; ++op) op->run(warp, *op, warp.active);
   if (warp.must_yield) [[unlikely]] {
     return {op};
@@ -132,8 +153,10 @@ const Op* meeting_point(const Warp& warp) {
           return warp.suspend(target, warp.active, Wait::others);
         }
       }
-      if (target >= warp.meeting) return warp.suspend(target, warp.active);
       op = target;
+      if (target < warp.meeting) continue;
+      if (warp.path_count != 1) return warp.suspend(target, warp.active);
+      op = meet_only_path(warp, target);
     } else if (warp.must_reschedule) {
       if (warp.active != 0) warp.suspend(op, warp.active);
       return;

@@ -46,6 +46,10 @@ std::uint64_t digest_of_registers(const CallFrame& frame, LaneMask lanes) {
   return digest;
 }
 
+std::uint64_t digest_of_first_lane(const Warp& warp) {
+  return digest_of_registers(*warp.frame, warp.active & -warp.active);
+}
+
 std::uint64_t digest_of(std::uint64_t digest, const Path& path) {
   digest = mix(mix(digest, reinterpret_cast<std::uintptr_t>(path.next)), unsigned(path.wait));
   for (const CallFrame* frame = path.frame; frame != nullptr; frame = frame->caller) {
@@ -90,7 +94,8 @@ bool HangCheck::is_spinning(Warp& warp, const Op& jump) {
     watch.next_probe =
         warp.steps + std::max(std::min(warp.steps, steps_between_looks), warp.steps / 8);
     watch.probed_jump = &jump;
-    probe_ = {&warp, probe_tries, digest_of_registers(*warp.frame, warp.active)};
+    probe_ = {&warp, probe_tries, digest_of_first_lane(warp),
+              digest_of_registers(*warp.frame, warp.active)};
   } else if (probe_.warp == &warp && watch.probed_jump == &jump) {
     continue_probe(warp, jump);
   }
@@ -110,7 +115,8 @@ bool HangCheck::is_spinning(Warp& warp, const Op& jump) {
 }
 
 void HangCheck::continue_probe(Warp& warp, const Op& jump) {
-  if (digest_of_registers(*warp.frame, warp.active) != probe_.registers) {
+  if (digest_of_first_lane(warp) != probe_.first_lane ||
+      digest_of_registers(*warp.frame, warp.active) != probe_.registers) {
     if (--probe_.tries_left == 0) probe_ = {};
     return;
   }
@@ -119,7 +125,8 @@ void HangCheck::continue_probe(Warp& warp, const Op& jump) {
   if (probe_.has_state && polls_ != probe_.polls && executor_.sweeps() < probe_.sweeps + 2) return;
   const std::uint64_t state = digest_of(digest_of_launch(), {&jump, warp.frame, warp.active});
   if (!probe_.has_state) {
-    probe_ = {&warp, probe_tries, probe_.registers, true, state, polls_, executor_.sweeps()};
+    probe_ = {&warp, probe_tries, probe_.first_lane, probe_.registers, true,
+              state, polls_,      executor_.sweeps()};
     return;
   }
   if (state == probe_.state && (polls_ == probe_.polls || !executor_.choices.are_random())) {

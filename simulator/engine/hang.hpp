@@ -49,6 +49,7 @@ class HangCheck {
   struct Probe {
     const Warp* warp = nullptr;
     unsigned tries_left = 0;
+    std::uint64_t first_lane = 0;  ///< Its registers mostly show at once that a loop goes on.
     std::uint64_t registers = 0;
     bool has_state = false;
     std::uint64_t state = 0;

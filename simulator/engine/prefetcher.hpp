@@ -1,7 +1,8 @@
 // Fetches into the host's cache what the next block will probably touch.
 //
 // The host's own prefetcher cannot follow warps that take turns. But a block's nth access is mostly
-// as far from the last block's as that was from the one before.
+// as far from the last block's as that was from the one before. Where it is not, the warp may go on
+// to the bytes after it.
 #pragma once
 
 #include <array>
@@ -22,9 +23,10 @@ class Prefetcher {
     const auto stride = static_cast<std::int32_t>(address - earlier.address);
     const bool is_steady = stride == earlier.stride;
     earlier = {static_cast<std::uint32_t>(address), stride};
-    if (!is_steady) return;
+    const std::uintptr_t likely =
+        address + (is_steady ? stride : static_cast<std::int32_t>(length));
     for (unsigned done = 0; done < length; done += cache_line)
-      __builtin_prefetch(reinterpret_cast<const void*>(address + stride + done), 0, 2);
+      __builtin_prefetch(reinterpret_cast<const void*>(likely + done), 0, 2);
   }
 
  private:

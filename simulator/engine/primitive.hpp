@@ -18,7 +18,9 @@ struct Primitive {
     negate,
     multiply,
     multiply_add,
-    multiply_high,  ///< Of 32 bits only.
+    multiply_high,  ///< This and the next three take 32 bits only.
+    quotient,
+    remainder,
     multiply_wide,
     minimum,
     maximum,

@@ -16,14 +16,25 @@ namespace wf::sim {
 
 /// One atomic instruction of one warp.
 struct Reduction {
-  /// Updates the bytes from `first` on. `distances` is null if all lanes are side by side.
+  /// Updates the bytes from `first` on. `distances` is null if the lanes are side by side.
   using Apply = void (*)(std::byte* first, const void* values, const std::uint32_t* distances,
                          LaneMask lanes);
 
   Apply apply = nullptr;
   std::uint64_t address = 0;
+  std::uint32_t bytes = 0;  ///< Of each lane.
   std::uint32_t block = 0;
   LaneMask lanes = 0;
+};
+
+/// One thread's pages: each `count`th.
+struct Stripe {
+  unsigned index = 0;
+  unsigned count = 1;
+
+  [[nodiscard]] bool holds(std::uint64_t address) const {
+    return static_cast<std::uint32_t>(address >> Region::page_shift) % count == index;
+  }
 };
 
 class ReductionLog {
@@ -31,8 +42,10 @@ class ReductionLog {
   /// `values` has a register's lanes. Returns false if the log is full.
   bool add(const Reduction& reduction, std::span<const std::uint32_t> values,
            const std::uint32_t* distances);
-  /// Applies those of the blocks below `end` that have not been applied.
-  void apply_below(std::uint64_t end, const AddressSpace& space);
+  /// Applies the entries from `first` on that are of blocks below `end`, to the pages of `stripe`.
+  /// Gives the first of the rest.
+  [[nodiscard]] std::size_t apply(std::size_t first, std::uint64_t end, const AddressSpace& space,
+                                  Stripe stripe) const;
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   void clear();
 
@@ -44,7 +57,6 @@ class ReductionLog {
 
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> words_;
-  std::size_t applied_ = 0;
 };
 
 }  // namespace wf::sim

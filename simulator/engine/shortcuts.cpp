@@ -1,6 +1,7 @@
 #include "simulator/engine/shortcuts.hpp"
 
 #include <new>
+#include <optional>
 
 #include "simulator/engine/elements.hpp"
 #include "simulator/engine/span_access.hpp"
@@ -10,15 +11,16 @@ namespace wf::sim {
 namespace {
 
 /// Whether the word of each of `lanes` is `origin + lane * step`.
-template <typename Word, Word step>
-[[gnu::always_inline]] inline bool is_ramp(const Word* words, Word origin, LaneMask lanes) {
+template <typename Word>
+[[gnu::always_inline]] inline bool is_ramp(const Word* words, Word origin, Word step,
+                                           LaneMask lanes) {
   using Lanes [[gnu::vector_size(32)]] = Word;
   constexpr unsigned width = sizeof(Lanes) / sizeof(Word);
   using Bits __attribute__((ext_vector_type(width))) = bool;
   const auto difference = [&](unsigned first) __attribute__((always_inline)) {
     Lanes steps;
-    for (unsigned i = 0; i < width; ++i) steps[i] = (first + i) * step;
-    return (*reinterpret_cast<const Lanes*>(words + first) - steps) ^ origin;
+    for (unsigned i = 0; i < width; ++i) steps[i] = first + i;
+    return (*reinterpret_cast<const Lanes*>(words + first) - steps * step) ^ origin;
   };
   if (lanes == all_lanes) [[likely]] {
     Lanes differences{};
@@ -35,7 +37,8 @@ template <typename Word, Word step>
   return true;
 }
 
-/// Sets the span that starts at the first lane's `address`. Returns whether it may be accessed.
+/// Sets the span from its lowest `address`, but for a scattered one's length and distances. Returns
+/// whether it may be accessed.
 template <MemoryKind kind, Shape shape, unsigned bytes>
 [[gnu::always_inline]] inline bool locate(const Warp& warp, LaneMask lanes, std::uint64_t address,
                                           WarpSpan& span) {
@@ -51,7 +54,8 @@ template <MemoryKind kind, Shape shape, unsigned bytes>
   span.region = target.region;
   span.offset = target.offset;
   span.kind = kind;
-  span.length = shape == Shape::uniform ? bytes : std::popcount(lanes) * bytes;
+  if (shape != Shape::scattered)
+    span.length = shape == Shape::uniform ? bytes : std::popcount(lanes) * bytes;
   span.lanes = lanes;
   span.bytes = bytes;
   span.shape = shape;
@@ -111,13 +115,44 @@ class Addresses {
     const LaneMask from_first = lanes_ >> lane_;
     if ((from_first & (from_first + 1)) != 0) return false;
     if (words_[last_lane(lanes_)] != word_ + (last_lane(lanes_) - lane_) * step) return false;
-    // An index that wraps around leaps to the other end of its range.
-    const Word rank = addressing == Addressing::signed_index ? word_ ^ 0x80000000 : word_;
-    return (!is_index || rank <= UINT32_MAX - warp_size) &&
-           is_ramp<Word, step>(words_, word_ - lane_ * step, lanes_);
+    return stays_in_range(step) && is_ramp<Word>(words_, word_ - lane_ * step, step, lanes_);
   }
   [[nodiscard, gnu::always_inline]] bool are_uniform() const {
-    return words_[last_lane(lanes_)] == word_ && is_ramp<Word, 0>(words_, word_, lanes_);
+    return words_[last_lane(lanes_)] == word_ && is_ramp<Word>(words_, word_, 0, lanes_);
+  }
+  /// The bytes from each lane's address up to the next one's, if all 32 are evenly spaced. Else 0.
+  [[nodiscard, gnu::always_inline]] std::uint32_t stride() const {
+    constexpr Word longest = 1 << 20;
+    const Word each = words_[1] - word_;
+    if (lanes_ != all_lanes || each > longest || each % step != 0 || !stays_in_range(each) ||
+        !is_ramp<Word>(words_, word_, each, all_lanes)) {
+      return 0;
+    }
+    return each * (bytes / step);
+  }
+  /// Sets the span's length and distances, and gives the lowest address. Fails for lanes that are
+  /// misaligned, or gigabytes apart.
+  [[nodiscard, gnu::always_inline]] std::optional<std::uint64_t> scatter(WarpSpan& span) const {
+    constexpr std::uint32_t sign = addressing == Addressing::signed_index ? 0x80000000 : 0;
+    constexpr std::uint32_t scale = is_index ? bytes : 1;
+    const std::uint32_t own = static_cast<std::uint32_t>(word_) ^ sign;
+    Words low;
+    if constexpr (addressing == Addressing::wide) {
+      constexpr auto each_lane = std::make_index_sequence<warp_size>{};
+      const auto high = static_cast<std::uint32_t>(word_ >> 32);
+      if ((~where(halves_of<1>(words_, each_lane) == high) & lanes_) != 0) return std::nullopt;
+      low = halves_of<0>(words_, each_lane);
+    } else {
+      low = *reinterpret_cast<const Words*>(words_) ^ sign;
+    }
+    if (lanes_ != all_lanes) low = in_lanes(lanes_) ? low : own;
+    const std::uint32_t lowest = __builtin_reduce_min(low);
+    const std::uint64_t length = std::uint64_t{__builtin_reduce_max(low) - lowest} * scale + bytes;
+    span.distances = (low - lowest) * scale;
+    span.length = length;
+    if (length > INT32_MAX || (!is_index && where(span.distances % bytes != 0) != 0))
+      return std::nullopt;
+    return first() - std::uint64_t{own - lowest} * scale;
   }
 
  private:
@@ -125,12 +160,43 @@ class Addresses {
   static constexpr bool is_index = addressing >= Addressing::signed_index;
   static constexpr Word step = is_index ? 1 : bytes;
 
+  /// An index that wraps around leaps to the other end of its range.
+  [[nodiscard, gnu::always_inline]] bool stays_in_range(Word each) const {
+    const Word rank = addressing == Addressing::signed_index ? word_ ^ 0x80000000 : word_;
+    return !is_index || rank <= UINT32_MAX - warp_size * each;
+  }
+
   const Word* words_;
   LaneMask lanes_;
   unsigned lane_;
   Word word_;
   std::uint64_t offset_;
 };
+
+/// Puts the lanes' bytes on the stage.
+template <Addressing addressing, unsigned bytes>
+WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool fetch_scattered(Warp& warp, const Op& op,
+                                                            LaneMask lanes, const void* bases,
+                                                            std::uint64_t array,
+                                                            Stage& stage) noexcept try {
+  const Addresses<addressing, bytes> addresses(op, lanes, bases, array);
+  WarpSpan span;
+  const auto fetch_from = [&](std::uint64_t lowest,
+                              std::uint32_t stride) __attribute__((always_inline)) {
+    return locate<decltype(addresses)::kind, Shape::scattered, bytes>(warp, lanes, lowest, span) &&
+           is_defined(span, Shape::scattered, stage, stride) &&
+           record<AccessKind::load>(warp, op, op.state<Access>(), span, Shape::scattered);
+  };
+  if (const std::uint32_t stride = bytes == 4 ? addresses.stride() : 0; stride != 0) {
+    span.distances = lane_numbers * stride;
+    span.length = (warp_size - 1) * stride + bytes;
+    return fetch_from(addresses.first(), stride);
+  }
+  const std::optional<std::uint64_t> lowest = addresses.scatter(span);
+  return lowest && fetch_from(*lowest, 0);
+} catch (const std::bad_alloc&) {
+  return false;
+}
 
 template <typename Element, unsigned count, Addressing addressing, bool is_whole>
 [[gnu::always_inline]] inline bool load_lanes(Warp& warp, const Op& op, LaneMask lanes,
@@ -145,7 +211,12 @@ template <typename Element, unsigned count, Addressing addressing, bool is_whole
     spread_elements<Element, count>(warp, op, lanes, first - first_lane(lanes) * bytes);
     return true;
   }
-  if (!addresses.are_uniform()) return false;
+  if (!addresses.are_uniform()) {
+    Stage stage;
+    if (!fetch_scattered<addressing, bytes>(warp, op, lanes, bases, array, stage)) return false;
+    spread_elements<Element, count>(warp, op, lanes, &stage);
+    return true;
+  }
   const std::byte* first =
       fetch<kind, Shape::uniform, bytes, false>(warp, op, lanes, addresses.first());
   if (first != nullptr) repeat_elements<Element, count>(warp, op, lanes, first);
@@ -189,6 +260,25 @@ Shortcut shortcut_by(const Access& access) {
 }
 
 }  // namespace
+
+WARPFUZZ_VECTOR_CODE bool prepare_row_update(Warp& warp, const Op& op, LaneMask lanes,
+                                             UpdateTargets& targets) {
+  const auto& access = op.state<Access>();
+  constexpr unsigned bytes = 4;
+  if (warp.on_slow_path || access.is_shared || access.bytes() != bytes) return false;
+  const Addresses<Addressing::wide, bytes> addresses(op, lanes,
+                                                     warp.words<std::uint64_t>(op.source(0)), 0);
+  WarpSpan span;
+  Stage unused;
+  const bool is_prepared =
+      access.reaches(MemoryKind::device) && addresses.are_consecutive() &&
+      locate<MemoryKind::device, Shape::consecutive, bytes>(warp, lanes, addresses.first(), span) &&
+      is_defined(span, Shape::consecutive, unused) &&
+      record<AccessKind::atomic>(warp, op, access, span, Shape::consecutive);
+  if (is_prepared) targets.set(span);
+  leave_vector_code();
+  return is_prepared;
+}
 
 Shortcut shortcut_for(const Access& access, Addressing addressing) {
   const MemoryKind kind =

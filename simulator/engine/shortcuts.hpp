@@ -1,12 +1,12 @@
 // The quickest way for compiled code to run a plain load or store of device or shared memory.
 //
-// A shortcut takes adjacent lanes that access adjacent bytes, or lanes that all load the same ones.
-// It makes the checks of whole_warp.hpp, with the sizes and the kind of memory as constants.
+// A shortcut makes the checks of whole_warp.hpp, with the sizes and the kind of memory as
+// constants. It takes any load, and a store of adjacent lanes to adjacent bytes.
 #pragma once
 
 #include <cstdint>
 
-#include "simulator/engine/warp.hpp"
+#include "simulator/engine/whole_warp.hpp"
 
 namespace wf::sim {
 
@@ -25,5 +25,9 @@ using Shortcut = bool (*)(Warp& warp, const Op& op, LaneMask lanes, const void* 
 
 /// Null if there is none.
 Shortcut shortcut_for(const Access& access, Addressing addressing);
+
+/// `prepare_whole_warp_update` for adjacent lanes and words of device memory.
+WARPFUZZ_VECTOR_CODE bool prepare_row_update(Warp& warp, const Op& op, LaneMask lanes,
+                                             UpdateTargets& targets);
 
 }  // namespace wf::sim

@@ -58,8 +58,9 @@ template <typename ChunkAt>
                                           const std::uint8_t* masks, Stage& stage) {
   const auto* distances = reinterpret_cast<const std::uint32_t*>(&span.distances);
   return with_size(span.bytes, [&](auto bytes) __attribute__((always_inline)) {
-    using Element = unsigned _BitInt(8 * bytes);
-    Element all = ~Element{0};
+    using Wide [[gnu::vector_size(16), gnu::aligned(1)]] = std::uint64_t;
+    using Element = std::conditional_t<bytes == 16, Wide, unsigned _BitInt(8 * bytes)>;
+    Element all = ~Element{};
     auto* elements = reinterpret_cast<Element*>(&stage);
     // Most partial warps lack their upper lanes.
     const unsigned end = (last_lane(span.lanes) | 7) + 1;
@@ -74,17 +75,48 @@ template <typename ChunkAt>
         all &= *reinterpret_cast<const Element*>(masks + distances[i]);
       }
     }
-    return all == ~Element{0};
+    if constexpr (bytes == 16) {
+      return (all[0] & all[1]) == UINT64_MAX;
+    } else {
+      return all == ~Element{};
+    }
   });
 }
 
-/// Whether the span's bytes are defined. If it is scattered, they are on the stage afterwards.
-[[gnu::always_inline]] inline bool is_defined(const WarpSpan& span, Shape shape, Stage& stage) {
+/// The same for a whole warp's words, `stride` bytes apart.
+[[gnu::always_inline]] inline bool gather_strided(const std::byte* first, const std::uint8_t* masks,
+                                                  std::size_t stride, Stage& stage) {
+  using Eight [[gnu::vector_size(32)]] = std::uint32_t;
+  const auto word = [&](const void* from, unsigned i) __attribute__((always_inline)) {
+    return *reinterpret_cast<const std::uint32_t*>(static_cast<const std::byte*>(from) +
+                                                   i * stride);
+  };
+#pragma nounroll
+  for (unsigned quarter = 0; quarter < 4; ++quarter, first += 8 * stride) {
+    reinterpret_cast<Eight*>(&stage)[quarter] =
+        Eight{word(first, 0), word(first, 1), word(first, 2), word(first, 3),
+              word(first, 4), word(first, 5), word(first, 6), word(first, 7)};
+  }
+  if (masks == nullptr) return true;
+  std::uint32_t all = ~0U;
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (unsigned quarter = 0; quarter < 4; ++quarter, masks += 8 * stride) {
+    all &= word(masks, 0) & word(masks, 1) & word(masks, 2) & word(masks, 3) & word(masks, 4) &
+           word(masks, 5) & word(masks, 6) & word(masks, 7);
+  }
+  return all == ~0U;
+}
+
+/// Whether the span's bytes are defined. If it is scattered, they are on the stage afterwards. Only
+/// a span that `gather_strided` takes has a `stride`.
+[[gnu::always_inline]] inline bool is_defined(const WarpSpan& span, Shape shape, Stage& stage,
+                                              std::uint32_t stride = 0) {
   const Region& region = *span.region;
   const bool is_known = region.known_defined.covers(span.offset, span.length);
   // The slow path settles them.
   if (!is_known && !region.deferred_sectors.empty()) return false;
   const std::uint8_t* masks = is_known ? nullptr : region.defined + span.offset;
+  if (stride != 0) return gather_strided(region.data + span.offset, masks, stride, stage);
   if (shape == Shape::scattered) return gather(span, region.data + span.offset, masks, stage);
   return is_known || are_full(masks, span.length);
 }

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <barrier>
 #include <ranges>
-#include <system_error>
-#include <thread>
 #include <utility>
 
 namespace wf::sim {
@@ -77,6 +74,28 @@ void merge(std::vector<Touched>& ranges, std::span<const Touched> more) {
 
 }  // namespace
 
+/// The blocks go round the members in runs. Neighbours mostly touch neighbouring bytes, and cost
+/// about the same.
+struct Team::Deal {
+  Deal(const Launch& launch, std::size_t members)
+      : blocks(blocks_of(launch)),
+        members(members),
+        run_length(std::max<std::uint64_t>(blocks / cluster_size(launch) / (4 * members), 1) *
+                   cluster_size(launch)) {}
+
+  /// Calls `visit` with each run's member and blocks, in their order.
+  template <typename Visit>
+  void for_each_run(Visit visit) const {
+    for (std::uint64_t run = 0; run * run_length < blocks; ++run)
+      visit(run % members,
+            std::views::iota(run * run_length, std::min(blocks, (run + 1) * run_length)));
+  }
+
+  std::uint64_t blocks;
+  std::size_t members;
+  std::uint64_t run_length;
+};
+
 struct Team::Member {
   explicit Member(Program& program) : grid(program, space, &reductions) {}
 
@@ -137,6 +156,7 @@ void Team::configure(const Settings& settings) {
   // A member stops at its first fault or note, whether or not that is suppressed.
   settings_ = {.checks = settings.checks, .threads = settings.threads};
   if (!settings.counters.empty() || settings.profile) settings_.threads = 1;
+  grid_.space.threads.resize(settings_.threads);
 }
 
 Team::Experience& Team::experience_of(Kernel& kernel) {
@@ -181,8 +201,7 @@ bool Team::run(const Launch& launch) {
     return false;
   }
 
-  const std::uint64_t blocks = blocks_of(launch);
-  const std::uint64_t clusters = blocks / cluster_size(launch);
+  const std::uint64_t clusters = blocks_of(launch) / cluster_size(launch);
   const std::size_t count = std::min<std::uint64_t>(settings_.threads, clusters);
   while (members_.size() < count) members_.push_back(std::make_unique<Member>(grid_.program));
   const Members members = std::span(members_).first(count);
@@ -192,46 +211,37 @@ bool Team::run(const Launch& launch) {
     member->grid.current_case = grid_.current_case;
     member->blocks.clear();
   }
-  // Neighbours mostly touch neighbouring bytes, and cost about the same.
-  const std::uint64_t run_of_blocks =
-      std::max<std::uint64_t>(clusters / (4 * count), 1) * cluster_size(launch);
-  for (std::uint64_t run = 0; run * run_of_blocks < blocks; ++run) {
-    const auto share =
-        std::views::iota(run * run_of_blocks, std::min(blocks, (run + 1) * run_of_blocks));
-    std::ranges::copy(share, std::back_inserter(members[run % count]->blocks));
-  }
+  const Deal deal(launch, count);
+  deal.for_each_run([&](std::size_t member, auto blocks) {
+    std::ranges::copy(blocks, std::back_inserter(members[member]->blocks));
+  });
 
-  const bool holds = run_shares(members, launch);
+  const bool holds = run_shares(members, launch, deal);
   experience_of(*launch.kernel).needs_one_thread = !holds;
-  if (!holds) return false;
-  for (std::uint64_t run = 0; run * run_of_blocks < blocks; ++run)
-    members[run % count]->reductions.apply_below((run / count + 1) * run_of_blocks, grid_.space);
-  account_for(members);
-  return true;
+  if (holds) account_for(members);
+  return holds;
 }
 
-bool Team::run_shares(Members members, const Launch& launch) {
-  std::barrier all(static_cast<std::ptrdiff_t>(members.size()));
+bool Team::run_shares(Members members, const Launch& launch, const Deal& deal) {
+  ThreadPool& threads = grid_.space.threads;
+  const auto count = static_cast<unsigned>(members.size());
+  threads.run(count, [&](unsigned index) { members[index]->run(launch); });
   std::atomic<bool> holds = true;
-  const auto work = [&](Member& member) {
-    member.run(launch);
-    all.arrive_and_wait();
-    const auto is_met = [&](const auto& other) { return member.meets(*other); };
-    if (holds && (!member.is_clean || std::ranges::any_of(members, is_met))) holds = false;
-    all.arrive_and_wait();
-    if (holds) member.copy_stores_to(grid_.space);
-    member.space.end_borrowing();
-  };
-  std::vector<std::jthread> threads;
-  for (const auto& member : members.subspan(1)) {
-    try {
-      threads.emplace_back(work, std::ref(*member));
-    } catch (const std::system_error&) {
-      holds = false;
-      all.arrive_and_drop();
+  threads.run(count, [&](unsigned index) {
+    const auto is_met = [&](const auto& other) { return members[index]->meets(*other); };
+    if (!members[index]->is_clean || std::ranges::any_of(members, is_met)) holds = false;
+  });
+  threads.run(count, [&](unsigned index) {
+    if (holds) {
+      members[index]->copy_stores_to(grid_.space);
+      std::vector<std::size_t> applied(count);
+      deal.for_each_run([&](std::size_t member, auto blocks) {
+        applied[member] = members[member]->reductions.apply(applied[member], blocks.back() + 1,
+                                                            grid_.space, {index, count});
+      });
     }
-  }
-  work(*members.front());
+    members[index]->space.end_borrowing();
+  });
   return holds;
 }
 

@@ -33,6 +33,7 @@ class Team {
   [[nodiscard]] std::span<const Touched> footprint() const { return footprint_; }
 
  private:
+  struct Deal;
   struct Member;
   using Members = std::span<const std::unique_ptr<Member>>;
   struct Experience {
@@ -42,8 +43,8 @@ class Team {
 
   Experience& experience_of(Kernel& kernel);
   [[nodiscard]] bool suits(const Launch& launch);
-  /// Returns whether their results hold. If so, their plain stores have been copied back.
-  bool run_shares(Members members, const Launch& launch);
+  /// Returns whether their results hold. If so, memory has them.
+  bool run_shares(Members members, const Launch& launch, const Deal& deal);
   void account_for(Members members);
 
   Grid& grid_;

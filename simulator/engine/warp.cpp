@@ -23,11 +23,7 @@ void CallFrame::enter(const Code& entered, std::byte* constant_bank, JitEntry* j
   }
 }
 
-void Warp::wake(LaneMask lanes) {
-  if (path_count == 1 && (path_storage[0].lanes & ~lanes) == 0) {
-    path_storage[0].wait = Wait::nothing;
-    return;
-  }
+void Warp::wake_among_paths(LaneMask lanes) {
   for (unsigned i = path_count; i-- > 0;) {
     Path& path = path_storage[i];
     if (path.wait == Wait::nothing || (path.lanes & lanes) == 0) continue;

@@ -151,7 +151,11 @@ struct Warp : Registers {
     park({next, frame, lanes, wait});
   }
   /// Makes those of `lanes` that wait ready to run.
-  void wake(LaneMask lanes);
+  void wake(LaneMask lanes) {
+    if (path_count != 1 || (path_storage[0].lanes & ~lanes) != 0) return wake_among_paths(lanes);
+    path_storage[0].wait = Wait::nothing;
+  }
+  void wake_among_paths(LaneMask lanes);
   void remove_path(Path& path) {
     if (const Path& last = path_storage[--path_count]; &last != &path) path.assign(last);
   }

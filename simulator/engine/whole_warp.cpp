@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "simulator/engine/elements.hpp"
+#include "simulator/engine/shortcuts.hpp"
 #include "simulator/engine/span_access.hpp"
 #include "simulator/engine/twins.hpp"
 #include "simulator/engine/warp_span.hpp"
@@ -74,7 +75,7 @@ Region& region_of(const Warp& warp, const Op& op, LaneMask lanes) {
   return *resolve(warp, op.state<Access>().address(base)).region;
 }
 
-/// Those of a volatile, relaxed or atomic access that the race check must hear of one by one, once
+/// Those of a volatile or relaxed access that the race check must hear of one by one, once
 /// it has taken the whole.
 LaneMask telling_lanes(const Warp& warp, const Access& access, const Region& region,
                        LaneMask lanes) {
@@ -219,15 +220,7 @@ WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline void store(Registers& registe
     return false;
   }
   if (warp.on_slow_path) define_results(warp, op, lanes);
-  if (span.shape == Shape::uniform) span.distances = Words{};
-  if (span.shape == Shape::consecutive) {
-    span.distances = (lane_numbers - first_lane(lanes)) * span.bytes;
-  }
-  span.region->mark_stored(span.offset, span.length, std::popcount(lanes) * span.bytes);
-  targets.is_consecutive = span.shape == Shape::consecutive && lanes == all_lanes;
-  targets.region = span.region;
-  targets.first = span.region->data + span.offset;
-  *reinterpret_cast<Words*>(targets.distances.data()) = span.distances;
+  targets.set(span);
   return true;
 }
 
@@ -280,16 +273,20 @@ bool store_whole_warp(Warp& warp, const Op& op, const Access& access, Bases base
 
 bool prepare_whole_warp_update(Warp& warp, const Op& op, LaneMask lanes, UpdateTargets& targets) {
   return warp.grid->uses_vector_code() && may_be_whole(warp, op.state<Access>()) &&
-         prepare_update(warp, op, lanes, targets);
+         (prepare_row_update(warp, op, lanes, targets) || prepare_update(warp, op, lanes, targets));
 }
 
 void finish_whole_warp_update(Warp& warp, const Op& op, LaneMask lanes,
                               const UpdateTargets& targets) {
   const auto& access = op.state<Access>();
   Region& region = *targets.region;
+  if (!warp.checks->passes_order(access)) {
+    if (region.is_global()) warp.checks->global_update(op.dests != 0);
+    return;
+  }
   const OpContext context(warp, op);
-  for (const unsigned lane : EachLane{telling_lanes(warp, access, region, lanes)}) {
-    const std::uint64_t offset = targets.first + targets.distances[lane] - region.data;
+  for (const unsigned lane : EachLane{lanes}) {
+    const std::uint64_t offset = targets.of(lane) - region.data;
     const LaneAccess event{context, access, region, offset, access.bytes(), lane};
     warp.checks->strong_read(event, op.dests != 0);
     warp.checks->strong_write(event);

@@ -39,8 +39,26 @@ bool store_whole_warp(Warp& warp, const Op& op, const Access& access, Bases base
 struct UpdateTargets {
   Region* region = nullptr;
   std::byte* first = nullptr;
-  std::array<std::uint32_t, warp_size> distances;
-  bool is_consecutive = false;  ///< All 32 lanes have their words side by side.
+  LaneMask lanes = 0;
+  unsigned bytes = 0;
+  bool is_consecutive = false;  ///< Adjacent lanes have their words side by side.
+  std::array<std::uint32_t, warp_size> distances;  ///< Only if they do not.
+
+  /// Also marks its bytes as stored.
+  [[gnu::always_inline]] void set(const WarpSpan& span) {
+    span.region->mark_stored(span.offset, span.length, std::popcount(span.lanes) * span.bytes);
+    region = span.region;
+    first = region->data + span.offset;
+    lanes = span.lanes;
+    bytes = span.bytes;
+    is_consecutive = span.shape == WarpSpan::Shape::consecutive;
+    if (is_consecutive) return;
+    *reinterpret_cast<Words*>(distances.data()) =
+        span.shape == WarpSpan::Shape::uniform ? Words{} : span.distances;
+  }
+  [[nodiscard]] std::byte* of(unsigned lane) const {
+    return first + (is_consecutive ? (lane - first_lane(lanes)) * bytes : distances[lane]);
+  }
 };
 
 /// Does all of an atomic's checking and bookkeeping, or returns false.

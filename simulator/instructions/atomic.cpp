@@ -124,7 +124,7 @@ template <typename Word, Combine combine>
 bool reduce(std::byte* first, const LaneWord<Word>* values, const uint32_t* distances,
             LaneMask lanes, bool is_global) {
   Word changes = 0;
-  const auto updated = [&](Word old, unsigned lane) {
+  const auto updated = [&](Word old, std::size_t lane) {
     const auto result =
         static_cast<Word>(combine({old, static_cast<Word>(values[lane]), 0, is_global}));
     changes |= result ^ old;
@@ -138,10 +138,10 @@ bool reduce(std::byte* first, const LaneWord<Word>* values, const uint32_t* dist
     return changes != 0;
   }
   // Lanes that cannot meet make a loop that vectorizes.
-  Word results[warp_size];
-  for (unsigned lane = 0; lane < warp_size; ++lane)
-    results[lane] = updated(reinterpret_cast<const Word*>(first)[lane], lane);
-  std::memcpy(first, results, sizeof results);
+  Word* __restrict words = reinterpret_cast<Word*>(first);
+  const unsigned lowest = first_lane(lanes);
+  const std::size_t count = last_lane(lanes) + 1 - lowest;
+  for (std::size_t i = 0; i < count; ++i) words[i] = updated(words[i], lowest + i);
   return changes != 0;
 }
 
@@ -160,7 +160,8 @@ void run_reduction(Warp& warp, const Op& op, LaneMask lanes, const UpdateTargets
   };
   const std::span words(reinterpret_cast<const uint32_t*>(values), warp_size * sizeof *values / 4);
   const uint64_t address = region.address + (targets.first - region.data);
-  if (!warp.grid->reductions->add({apply, address, warp.actor().block, lanes}, words, distances))
+  if (!warp.grid->reductions->add({apply, address, sizeof(Word), warp.actor().block, lanes}, words,
+                                  distances))
     leave_to_one_thread(warp);
   ++warp.grid->progress;
 }
@@ -177,7 +178,7 @@ uint64_t run_exchange(Warp& warp, const Op& op, LaneMask lanes, const UpdateTarg
   auto seen = reinterpret_cast<uint64_t>(targets.first);
   Word changes = 0;
   for (const unsigned lane : EachLane{lanes}) {
-    Word& memory = *reinterpret_cast<Word*>(targets.first + targets.distances[lane]);
+    Word& memory = *reinterpret_cast<Word*>(targets.of(lane));
     const Word old = memory;
     memory = combine({old, static_cast<Word>(b[lane]), static_cast<Word>(c[lane]), is_global});
     changes |= memory ^ old;

@@ -14,24 +14,27 @@ using ptx::Type;
 
 using Mode = BarrierOp::Mode;
 
+[[gnu::noinline, gnu::cold]] void check_operands(Warp& warp, const Op& op, LaneMask lanes) {
+  for (unsigned i = 0; i < 2; ++i)
+    require_defined(warp, op, op.source(i), lanes, "names a barrier");
+  const auto stop = [&](const std::string& what) {
+    warp.checks->findings.stop(warp.fault(FaultKind::sync, op, first_lane(lanes), what));
+  };
+  if (warp.barrier >= Block::barrier_count)
+    stop(fmt::format("there is no barrier {}", warp.barrier));
+  if (warp.barrier_threads % warp_size != 0)
+    stop(
+        fmt::format("a barrier's thread count, {}, is not a multiple of 32", warp.barrier_threads));
+}
+
 void run_barrier(Registers& registers, const Op& op, LaneMask lanes) {
   Warp& warp = warp_of(registers);
-  if (warp.on_slow_path) {
-    for (unsigned i = 0; i < 2; ++i)
-      require_defined(warp, op, op.source(i), lanes, "names a barrier");
-  }
-  const auto id = warp.get<std::uint32_t>(op.source(0), first_lane(lanes));
-  const auto threads = warp.get<std::uint32_t>(op.source(1), first_lane(lanes));
-  if (id >= Block::barrier_count || threads % warp_size != 0) {
-    warp.checks->findings.stop(warp.fault(
-        FaultKind::sync, op, first_lane(lanes),
-        id >= Block::barrier_count
-            ? fmt::format("there is no barrier {}", id)
-            : fmt::format("a barrier's thread count, {}, is not a multiple of 32", threads)));
-  }
-  warp.barrier = id;
-  warp.barrier_threads = threads;
+  warp.barrier = warp.get<std::uint32_t>(op.source(0), first_lane(lanes));
+  warp.barrier_threads = warp.get<std::uint32_t>(op.source(1), first_lane(lanes));
   warp.suspend(&op + 1, lanes, Wait::barrier);
+  if (warp.on_slow_path || warp.barrier >= Block::barrier_count ||
+      warp.barrier_threads % warp_size != 0)
+    check_operands(warp, op, lanes);
 }
 
 void decode_barrier(Decoder& d) {

@@ -160,43 +160,17 @@ T divide(T a, T b, bool remainder) {
   return static_cast<T>(b == 0 ? ~Bits{0} : result);
 }
 
-template <typename T, bool remainder>
-struct Division {
-  T operator()(T a, T b) const { return divide(a, b, remainder); }
-};
-
-/// A float's quotient of integers below this truncates to the right one too, and takes less time.
-constexpr u32 small_operand = 1U << 23;
-
-template <bool remainder>
-struct SmallDivision {
-  u32 operator()(u32 a, u32 b) const {
-    const auto as_float = [](u32 x) {
-      return static_cast<float>(static_cast<s32>(x % small_operand));
-    };
-    const auto quotient = static_cast<s32>(as_float(a) / std::max(as_float(b), 1.0F));
-    return b == 0 ? ~0U : remainder ? a - quotient * b : quotient;
-  }
-};
-
-template <typename T, bool remainder>
-WARPFUZZ_VECTOR_CODE [[gnu::always_inline]] inline void divide_warp(Registers& registers,
-                                                                    const Op& op, LaneMask lanes) {
-  const auto source = [&](unsigned i) __attribute__((always_inline)) {
-    return reinterpret_cast<const Words*>(registers.words<T>(op.source(i)));
-  };
-  const auto is_large = (*source(0) | *source(1)) >= small_operand;
-  if ((true_lanes(&is_large) & lanes) != 0)
-    return Lanewise<Division<T, remainder>>::vector(registers, op, lanes);
-  Lanewise<SmallDivision<remainder>>::vector(registers, op, lanes);
-}
-
-template <bool remainder>
-void emit_division(Decoder& d, Type type) {
+void decode_div(Decoder& d, Type type) {
   const auto [dest, in] = operands(d, type, {type, type});
+  const bool remainder = d.opcode() == "rem";
   with_integer(d, type, [&]<typename T>(T) {
-    d.map_scalar(Division<T, remainder>{}, {dest}, in);
-    if constexpr (sizeof(T) == 4) d.vectorize(vector_handler<divide_warp<T, remainder>>);
+    const auto lane = [remainder](T a, T b) { return divide(a, b, remainder); };
+    if constexpr (sizeof(T) == 4) {
+      d.map(lane, {dest}, in,
+            {.primitive = of_integers<T>(remainder ? Primitive::remainder : Primitive::quotient)});
+    } else {
+      d.map_scalar(lane, {dest}, in);
+    }
   });
 }
 
@@ -304,8 +278,7 @@ void decode_integer_arithmetic(Decoder& d, Type type) {
   if (opcode.starts_with("add") || opcode.starts_with("sub")) return decode_add(d, type);
   if (opcode == "mul") return decode_mul(d, type);
   if (opcode == "mad" || opcode == "madc") return decode_mad(d, type);
-  if (opcode == "div") return emit_division<false>(d, type);
-  if (opcode == "rem") return emit_division<true>(d, type);
+  if (opcode == "div" || opcode == "rem") return decode_div(d, type);
   if (opcode == "abs" || opcode == "neg") return decode_sign(d, type);
   if (opcode == "min" || opcode == "max") return decode_min_max(d, type);
   if (opcode == "sad") return decode_sad(d, type);

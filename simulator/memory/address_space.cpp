@@ -1,5 +1,6 @@
 #include "simulator/memory/address_space.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <new>
 #include <utility>
@@ -11,6 +12,7 @@ namespace {
 
 /// Freed ranges that stay reserved, so that a use after free is recognized.
 constexpr std::size_t quarantine = 2048;
+constexpr std::size_t most_stale = 1024;
 constexpr std::uint64_t host_guard = std::uint64_t{1} << 20;
 constexpr std::uint64_t largest_spare = std::uint64_t{64} << 20;
 constexpr std::uint64_t most_spare_bytes = std::uint64_t{320} << 20;
@@ -27,7 +29,9 @@ Region* AddressSpace::allocate(std::uint64_t bytes, MemoryKind kind) {
   if (bytes > addresses::largest_allocation) return nullptr;
   try {
     if (kind != MemoryKind::managed && kind != MemoryKind::pinned) {
-      return admit(allocate_device(bytes), bytes, kind);
+      Region* region = admit(allocate_device(bytes), bytes, kind);
+      if (region != nullptr) region->wipe();
+      return region;
     }
     Pages pages(bytes + 2 * host_guard);
     std::byte* host = pages.data() + host_guard;
@@ -37,6 +41,24 @@ Region* AddressSpace::allocate(std::uint64_t bytes, MemoryKind kind) {
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
+}
+
+Region* AddressSpace::allocate_stale(std::uint64_t bytes) try {
+  if (bytes > addresses::largest_allocation) return nullptr;
+  if (stale_.size() == most_stale) wipe();
+  Region* region = admit(allocate_device(bytes), bytes, MemoryKind::device);
+  if (region != nullptr) stale_.push_back(region);
+  return region;
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+void AddressSpace::wipe() {
+  for (Region* region : stale_) {
+    if (const Extent bytes = std::exchange(region->stale, {}); !bytes.empty())
+      threads.zero(region->data + bytes.begin, bytes.size());
+  }
+  stale_.clear();
 }
 
 Region* AddressSpace::reserve(std::uint64_t bytes) {
@@ -57,31 +79,26 @@ Region* AddressSpace::adopt(void* host, std::uint64_t bytes) {
   return admit(region, bytes, MemoryKind::registered);
 }
 
-Pages AddressSpace::take_storage(std::uint64_t capacity) {
-  std::vector<Pages>& spares = spare_storage_[std::countr_zero(capacity)];
-  if (capacity > largest_spare || spares.empty()) return Pages(Region::storage_for(capacity));
-  Pages storage = std::move(spares.back());
+void AddressSpace::give_storage(Region& region, std::uint64_t capacity) {
+  std::vector<SpareStorage>& spares = spare_storage_[std::countr_zero(capacity)];
+  if (capacity > largest_spare || spares.empty())
+    return region.attach(Pages(Region::storage_for(capacity)), capacity);
+  spare_bytes_ -= spares.back().pages.size();
+  region.attach(std::move(spares.back().pages), capacity);
+  region.stale = spares.back().stale;
   spares.pop_back();
-  spare_bytes_ -= storage.size();
-  return storage;
 }
 
 Region* AddressSpace::allocate_device(std::uint64_t bytes) {
   const bool reuses_slot = freed_slots_.size() > quarantine;
   if (!reuses_slot && slots_.size() == addresses::device_slots) return nullptr;
 
-  const std::uint64_t capacity = capacity_for(bytes);
-  Pages storage = take_storage(capacity);
-  std::size_t slot = slots_.size();
-  if (reuses_slot) {
-    slot = freed_slots_.front();
-    freed_slots_.pop_front();
-  } else {
-    slots_.push_back(std::make_unique<Region>());
-  }
-  Region& region = *slots_[slot];
+  std::unique_ptr<Region> added = reuses_slot ? nullptr : std::make_unique<Region>();
+  const std::size_t slot = reuses_slot ? freed_slots_.front() : slots_.size();
+  Region& region = reuses_slot ? *slots_[slot] : *added;
+  give_storage(region, capacity_for(bytes));
   region.address = addresses::device(slot);
-  region.attach(std::move(storage), capacity);
+  reuses_slot ? freed_slots_.pop_front() : slots_.push_back(std::move(added));
   return &region;
 }
 
@@ -147,11 +164,11 @@ void AddressSpace::recycle_storage(Region& region) {
   const bool keeps = capacity <= largest_spare && !is_sparse && !region.is_giant &&
                      spare_bytes_ + region.storage.size() <= most_spare_bytes;
   if (!keeps) region.dirty = {};
-  region.clear();
-  Pages storage = std::move(region.storage);
+  region.abandon();
+  SpareStorage spare{std::move(region.storage), std::exchange(region.stale, {})};
   if (keeps) {
-    spare_bytes_ += storage.size();
-    spare_storage_[std::countr_zero(capacity)].push_back(std::move(storage));
+    spare_bytes_ += spare.pages.size();
+    spare_storage_[std::countr_zero(capacity)].push_back(std::move(spare));
   }
 }
 
@@ -170,8 +187,7 @@ Region* AddressSpace::borrow(std::uint64_t address) {
     return nullptr;
   }
   auto region = std::make_unique<Region>();
-  const std::uint64_t capacity = capacity_for(lent->size);
-  region->attach(take_storage(capacity), capacity);
+  give_storage(*region, capacity_for(lent->size));
   region->borrow(*lent);
   return borrowed_.emplace_back(
       (slots_[addresses::device_slot(address)] = std::move(region)).get());

@@ -11,6 +11,7 @@
 #include "simulator/memory/addresses.hpp"
 #include "simulator/memory/origins.hpp"
 #include "simulator/memory/region.hpp"
+#include "simulator/memory/thread_pool.hpp"
 
 namespace wf::sim {
 
@@ -18,6 +19,10 @@ class AddressSpace {
  public:
   /// Null when there is no room.
   Region* allocate(std::uint64_t bytes, MemoryKind kind);
+  /// The same for device memory, which may be `Region::stale` until `wipe`.
+  Region* allocate_stale(std::uint64_t bytes);
+  /// Wipes every region.
+  void wipe();
   Region* reserve(std::uint64_t bytes);
   /// Null if the range overlaps a live region.
   Region* adopt(void* host, std::uint64_t bytes);
@@ -45,6 +50,7 @@ class AddressSpace {
   [[nodiscard]] std::vector<const Allocation*> live() const;
 
   Origins origins;
+  ThreadPool threads;
   std::uint64_t live_bytes = 0;  ///< Of a reservation, only what is mapped counts.
 
  private:
@@ -54,10 +60,16 @@ class AddressSpace {
     Region region;
   };
 
+  /// Zero, but for the `stale` data.
+  struct SpareStorage {
+    Pages pages;
+    Extent stale;
+  };
+
   [[nodiscard]] Region* find_elsewhere(std::uint64_t address) const;
   Region* borrow(std::uint64_t address);
-  /// Zeroed.
-  Pages take_storage(std::uint64_t capacity);
+  /// Leaves it stale.
+  void give_storage(Region& region, std::uint64_t capacity);
   Region* allocate_device(std::uint64_t bytes);
   Region* add_host_visible(Pages pages, Extent range, void* host, std::uint64_t bytes);
   Region* admit(Region* region, std::uint64_t bytes, MemoryKind kind);
@@ -69,8 +81,9 @@ class AddressSpace {
   std::map<std::uint64_t, std::unique_ptr<HostVisible>> host_visible_;  ///< By start of range.
   std::deque<std::uint64_t> freed_host_ranges_;
   std::unique_ptr<HostVisible> last_unregistered_;
-  /// Zeroed storage, by the logarithm of its capacity.
-  std::array<std::vector<Pages>, 64> spare_storage_;
+  /// By the logarithm of its capacity.
+  std::array<std::vector<SpareStorage>, 64> spare_storage_;
+  std::vector<Region*> stale_;  ///< Among others, those that are.
   std::uint64_t spare_bytes_ = 0;
   std::uint64_t serial_ = 0;
 

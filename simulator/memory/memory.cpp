@@ -17,7 +17,16 @@ struct Span {
   Region& region;
   std::uint64_t offset;
 
-  [[nodiscard]] std::byte* data() const { return region.data + offset; }
+  [[nodiscard]] std::byte* data() const {
+    region.wipe();
+    return region.data + offset;
+  }
+  /// The same, for a caller that overwrites `bytes` there.
+  [[nodiscard]] std::byte* data_to_write(std::uint64_t bytes) const {
+    if (offset > region.stale.begin) return data();
+    region.stale.begin = std::max(region.stale.begin, offset + bytes);
+    return region.data + offset;
+  }
 };
 
 Span span_of(const AddressSpace& space, std::uint64_t address, std::uint64_t bytes) {
@@ -85,7 +94,7 @@ std::string Allocation::hole_in(std::uint64_t first, std::uint64_t bytes) const 
 }
 
 const Allocation* Memory::allocate(std::uint64_t bytes, MemoryKind kind) {
-  return space_.allocate(bytes, kind);
+  return kind == MemoryKind::device ? space_.allocate_stale(bytes) : space_.allocate(bytes, kind);
 }
 
 const Allocation* Memory::adopt(void* host, std::uint64_t bytes) {
@@ -157,7 +166,7 @@ bool Memory::name_suballocation(std::uint64_t address, std::string_view name) {
 void Memory::write(std::uint64_t address, const void* host, std::uint64_t bytes) {
   if (bytes == 0) return;
   const Span to = span_of(space_, address, bytes);
-  std::memmove(to.data(), host, bytes);
+  space_.threads.copy(to.data_to_write(bytes), host, bytes);
   to.region.define(to.offset, bytes);
 }
 
@@ -165,23 +174,24 @@ void Memory::fill(std::uint64_t address, std::uint8_t value, std::uint64_t bytes
   if (bytes == 0) return;
   const Span to = span_of(space_, address, bytes);
   if (value != 0 || to.region.is_host_visible() || to.region.is_giant) {
-    std::memset(to.data(), value, bytes);
-  } else if (const Extent stale = to.region.dirty.within({to.offset, to.offset + bytes});
-             !stale.empty()) {
-    zero_pages(to.region.data + stale.begin, stale.size());
+    std::memset(to.data_to_write(bytes), value, bytes);
+  } else if (const Extent written = to.region.dirty.within({to.offset, to.offset + bytes});
+             !written.empty()) {
+    zero_pages(to.region.data + written.begin, written.size());
   }
   to.region.define(to.offset, bytes);
 }
 
 void Memory::read(std::uint64_t address, void* host, std::uint64_t bytes) const {
-  if (bytes != 0) std::memmove(host, span_of(space_, address, bytes).data(), bytes);
+  if (bytes != 0) space_.threads.copy(host, span_of(space_, address, bytes).data(), bytes);
 }
 
 void Memory::copy(std::uint64_t to, std::uint64_t from, std::uint64_t bytes) {
   if (bytes == 0) return;
   const Span source = span_of(space_, from, bytes);
   const Span dest = span_of(space_, to, bytes);
-  std::memmove(dest.data(), source.data(), bytes);
+  const std::byte* values = source.data();
+  space_.threads.copy(dest.data_to_write(bytes), values, bytes);
   if (dest.region.is_host_visible() || source.region.is_defined(source.offset, bytes)) {
     dest.region.define(dest.offset, bytes);
   } else {
@@ -257,6 +267,7 @@ void Memory::keep_only(const Allocation& allocation, std::span<const Extent> add
 
 void Memory::repeat(std::uint64_t address, std::uint64_t bytes, std::span<const std::byte> period) {
   const auto [region, offset] = span_of(space_, address, bytes);
+  region.wipe();
   repeat_in_pages({region.data + offset, bytes}, period);
   region.mark_stored(offset, bytes);
   if (region.defined == nullptr) return;

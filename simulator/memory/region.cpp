@@ -34,8 +34,13 @@ void Region::reset(std::uint64_t bytes) {
 }
 
 void Region::clear() {
+  abandon();
+  wipe();
+}
+
+void Region::abandon() {
   if (!dirty.empty()) {
-    zero_pages(data + dirty.begin, dirty.size());
+    stale = stale.empty() ? dirty : stale.joined(dirty);
     if (has_masks) zero_pages(masks_to_write(dirty.begin), dirty.size());
   }
   if (!deferred_sectors.empty()) take_runs(deferred, deferred_sectors, [](Extent) {});
@@ -138,6 +143,7 @@ void Region::copy_borrowed() {
   data = storage.data() + slack;
   defined =
       reinterpret_cast<std::uint8_t*>(data + (reinterpret_cast<std::byte*>(histories) - data) / 2);
+  wipe();
   if (!range.empty()) {
     std::memcpy(data + range.begin, lender->data + range.begin, range.size());
     if (lender->has_masks && !known_defined.covers(range.begin, range.size()))

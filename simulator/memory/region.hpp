@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "simulator/memory/bitmap.hpp"
 #include "simulator/memory/extent.hpp"
@@ -39,6 +40,9 @@ struct Region : Allocation {
   Extent known_defined;
   /// Holds every byte whose data or mask is not zero.
   Extent dirty{UINT64_MAX, 0};
+  /// Bytes of `data` that its last owner wrote, and that `wipe` must make zero before any is read.
+  /// An input is mostly written whole before that.
+  Extent stale;
   std::uint64_t stored_bytes = 0;
   /// Its pages repeat a pattern, and it would rather lose defined bytes than spell out their masks.
   bool is_giant = false;
@@ -70,6 +74,12 @@ struct Region : Allocation {
   void reset(std::uint64_t bytes);
   /// Makes every byte zero and unwritten.
   void clear();
+  /// The same, but the bytes are left `stale`.
+  void abandon();
+  void wipe() {
+    if (const Extent bytes = std::exchange(stale, {}); !bytes.empty())
+      zero_pages(data + bytes.begin, bytes.size());
+  }
 
   [[nodiscard]] bool is_read_only() const { return sim::is_read_only(kind); }
   [[nodiscard]] bool can_race() const { return sim::can_race(kind); }

@@ -1,7 +1,8 @@
 #include "simulator/engine/jit/primitives.hpp"
 
 #include <array>
-#include <tuple>
+#include <bit>
+#include <utility>
 
 namespace wf::sim {
 namespace {
@@ -12,6 +13,29 @@ using Nans = Quarter::Nans;
 using enum Primitive::Kind;
 
 constexpr std::uint32_t sign_bit = 0x80000000;
+
+/// Leaves the quotients in the first of `halves`, but for those by zero.
+void divide_as_doubles(Assembler& x, const std::array<Ymm, 2>& halves, const Ymm& a, const Ymm& b,
+                       bool is_signed) {
+  // A double of this size has an integer in its low bits.
+  const Xbyak::Address whole = x.wide_words(std::bit_cast<std::uint64_t>(0x1.8p52));
+  for (std::uint8_t half = 0; half < 2; ++half) {
+    const Ymm& result = halves[half];
+    for (const auto& [to, from] : {std::pair(result, a), std::pair(host::scratch, b)}) {
+      const Xmm four(to.getIdx());
+      x.vextracti128(four, from, half);
+      is_signed ? x.vpmovsxdq(to, four) : x.vpmovzxdq(to, four);
+      x.vpaddq(to, to, whole);
+      x.vsubpd(to, to, whole);
+    }
+    constexpr std::uint8_t toward_zero = 3;
+    x.vdivpd(result, result, host::scratch);
+    x.vroundpd(result, result, toward_zero);
+    x.vaddpd(result, result, whole);
+  }
+  x.vshufps(halves[0], halves[0], halves[1], 0x88);
+  x.vpermq(halves[0], halves[0], 0xd8);
+}
 
 /// Computes one vector of one destination, into a fresh register.
 class Emitter {
@@ -82,6 +106,8 @@ class Emitter {
       case multiply: return low_product();
       case multiply_add: low_product(); return sum(d_, in(2));
       case multiply_high: return high_product();
+      case quotient:
+      case remainder: return divide();
       default: {
         const Ymm a = q_.widened(op_.source(0), half_, false);
         if (op_.source(1).bank == Bank::constant) return wide_product(d_, a, in(1));
@@ -113,6 +139,31 @@ class Emitter {
     wide_product(d_, a, b);
     x_.vpsrlq(d_, d_, 32);
     x_.vpblendd(d_, d_, host::scratch, 0xaa);
+  }
+
+  /// The quotient of two floats below 2^23 truncates to that of the integers. Doubles take longer.
+  void divide() {
+    const Ymm a = held(0);
+    const Ymm b = held(1);
+    Xbyak::Label& divided = x_.new_label();
+    x_.vpor(d_, a, b);
+    x_.vptest(d_, x_.words(~0U << 23));
+    x_.jnz(x_.aside(
+        [&x = x_, &divided, d = d_, spare = q_.fresh(), a, b, is_signed = primitive_.is_signed] {
+          divide_as_doubles(x, {d, spare}, a, b, is_signed);
+          x.jmp(divided);
+        }));
+    x_.vcvtdq2ps(d_, a);
+    x_.vcvtdq2ps(host::scratch, b);
+    x_.vdivps(d_, d_, host::scratch);
+    x_.vcvttps2dq(d_, d_);
+    x_.L(divided);
+    if (primitive_.kind == remainder) {
+      x_.vpmulld(d_, d_, b);
+      x_.vpsubd(d_, a, d_);
+    }
+    x_.vpcmpeqd(host::scratch, b, x_.words(0));
+    x_.vpor(d_, d_, host::scratch);
   }
 
   void logic() {

@@ -101,10 +101,6 @@ void Decoder::finish() const {
 
 bool Decoder::uses_vector_code() const { return builder_.kernel().program().uses_vector_code(); }
 
-void Decoder::vectorize(Handler handler) {
-  if (uses_vector_code()) builder_.last_op().op.run = handler;
-}
-
 void Decoder::copy(Slot dest, Slot source) {
   constexpr Traits copies{.spread = Spread::moves, .primitive = {Primitive::copy}};
   if (dest.lane_bytes == 8) {

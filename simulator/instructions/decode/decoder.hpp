@@ -119,8 +119,6 @@ class Decoder {
   }
   /// Whether handlers marked WARPFUZZ_VECTOR_CODE may be emitted.
   [[nodiscard]] bool uses_vector_code() const;
-  /// Gives the last op such a handler, if they may.
-  void vectorize(Handler handler);
 
   /// Emits `dest = source` for slots of one width. It often costs nothing at run time.
   void copy(Slot dest, Slot source);

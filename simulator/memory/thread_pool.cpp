@@ -1,0 +1,110 @@
+#include "simulator/memory/thread_pool.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <cstring>
+#include <system_error>
+#include <thread>
+
+#include "simulator/memory/pages.hpp"
+
+namespace wf::sim {
+namespace {
+
+/// Less is not worth another thread.
+constexpr std::size_t least_piece = std::size_t{256} << 10;
+
+}  // namespace
+
+struct ThreadPool::Helper {
+  /// A word wide, so that waiting on it takes no lock.
+  enum class State : std::uint32_t { idle, asked, working, dismissed };
+
+  /// Copies and launches come in bursts, and waking a thread takes about as long as this polls.
+  State wait_while(State unchanged) const {
+    const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+    while (state == unchanged && std::chrono::steady_clock::now() < patience)
+      std::this_thread::yield();
+    state.wait(unchanged);
+    return state;
+  }
+  void become(State next) {
+    state = next;
+    state.notify_all();
+  }
+  /// Returns whether nobody else has taken the task.
+  bool take(State next) {
+    State expected = State::asked;
+    return state.compare_exchange_strong(expected, next);
+  }
+
+  void serve(unsigned index) {
+    while (wait_while(State::idle) != State::dismissed) {
+      if (!take(State::working)) continue;
+      (*task)(index);
+      become(State::idle);
+    }
+  }
+
+  std::atomic<State> state = State::idle;
+  const std::function<void(unsigned)>* task = nullptr;
+};
+
+ThreadPool::~ThreadPool() { resize(1); }
+
+void ThreadPool::resize(unsigned threads) {
+  size_ = std::max(threads, 1U);
+  for (; helpers_.size() >= size_; helpers_.pop_back())
+    helpers_.back()->become(Helper::State::dismissed);
+}
+
+void ThreadPool::run(unsigned count, const std::function<void(unsigned)>& task) {
+  using enum Helper::State;
+  for (unsigned index = 1; index < count; ++index) {
+    if (helpers_.size() < index) {
+      try {
+        std::thread(&Helper::serve, helpers_.emplace_back(std::make_shared<Helper>()), index)
+            .detach();
+      } catch (const std::system_error&) {
+        // NOLINTNEXTLINE(bugprone-empty-catch): the caller runs its tasks
+      }
+    }
+    helpers_[index - 1]->task = &task;
+    helpers_[index - 1]->become(asked);
+  }
+  task(0);
+  for (unsigned index = 1; index < count; ++index) {
+    if (helpers_[index - 1]->take(idle)) task(index);
+  }
+  for (unsigned index = 1; index < count; ++index) helpers_[index - 1]->wait_while(working);
+}
+
+template <typename Work>
+void ThreadPool::share_out(std::size_t bytes, Work work) {
+  const auto count = static_cast<unsigned>(std::min<std::size_t>(size_, bytes / least_piece));
+  if (count < 2) return work(0, bytes);
+  run(count, [&](unsigned index) {
+    const std::size_t first = bytes * index / count;
+    work(first, bytes * (index + 1) / count - first);
+  });
+}
+
+void ThreadPool::copy(void* to, const void* from, std::size_t bytes) {
+  const auto move = [&](std::size_t first, std::size_t length) {
+    std::memmove(static_cast<std::byte*>(to) + first, static_cast<const std::byte*>(from) + first,
+                 length);
+  };
+  const auto [lower, upper] =
+      std::minmax({reinterpret_cast<std::uintptr_t>(to), reinterpret_cast<std::uintptr_t>(from)});
+  upper - lower < bytes ? move(0, bytes) : share_out(bytes, move);
+}
+
+void ThreadPool::zero(void* first, std::size_t bytes) {
+  share_out(bytes, [&](std::size_t offset, std::size_t length) {
+    zero_pages(static_cast<std::byte*>(first) + offset, length);
+  });
+}
+
+}  // namespace wf::sim
