@@ -24,8 +24,6 @@ set_source_files_properties(api/cublas/eigen.cpp PROPERTIES SKIP_PRECOMPILE_HEAD
 
 find_package(xbyak REQUIRED)
 target_link_libraries(warpfuzz_simulator PRIVATE $<BUILD_INTERFACE:xbyak::xbyak>)
-# Compiled code reads a warp's members, and Clang lays out a derived class as one would expect.
-target_compile_options(warpfuzz_simulator PRIVATE -Wno-invalid-offsetof)
 
 include(api/toolkit_tables.cmake)
 add_subdirectory(api/drop_in)

@@ -25,6 +25,11 @@ void Checks::begin_launch(const LaunchEvent& launch) {
   overlapped_ = findings.checks() ? launch.overlapped : std::span<const Touched>{};
   overlapped_kernel_ = launch.overlapped_kernel;
   needs_lanes_ = !watching_.empty();
+  checks_only_races_ = findings.checks() && !launch.is_rerun && !launch.wants_footprint;
+}
+
+bool Checks::is_followed(const Region& region) const {
+  return races_.loads.is_rerun() && races_.loads.has_past_load_of(region);
 }
 
 void Checks::end_launch(std::span<Region* const> regions, const Region* hidden) {

@@ -103,15 +103,18 @@ class Checks {
   template <AccessKind kind>
   [[gnu::always_inline]] bool access(const Place* place, const Access& access, const WarpSpan& span,
                                      WarpSpan::Shape shape) {
-    if (races_.loads.is_rerun() && races_.loads.has_past_load_of(*span.region)) return false;
-    if (is_global(span.kind) && footprint_.is_wanted()) {
-      footprint_.add(span, shape, how_of(kind, *span.region));
+    if (!checks_only_races_) [[unlikely]] {
+      if (is_followed(*span.region)) return false;
+      if (is_global(span.kind) && footprint_.is_wanted())
+        footprint_.add(span, shape, how_of(kind, *span.region));
+      if (!findings.checks()) return true;
     }
-    if (!findings.checks()) return true;
     const Record event = races_.begin(place, kind == AccessKind::atomic ? access.kind : kind,
                                       Scope::device, span.twins);
     if (!can_race(span.kind)) return true;
-    if (WholeWarpRaceCheck<kind>(races_, access, span, event).run(shape)) return true;
+    if (WholeWarpRaceCheck<kind>(races_, access, span, event).run(shape)) [[likely]] {
+      return true;
+    }
     races_.cancel();
     return false;
   }
@@ -168,10 +171,13 @@ class Checks {
 
  private:
   bool undo();
+  /// Whether this is a rerun that follows loads of the region.
+  [[nodiscard]] bool is_followed(const Region& region) const;
   void update_needs_lanes();
   void check_overlap(const LaneAccess& event);
 
   bool needs_lanes_ = false;
+  bool checks_only_races_ = false;  ///< A first run with checks, whose footprint nobody wants.
   std::span<const Touched> overlapped_;
   std::string_view overlapped_kernel_;
   Races races_;

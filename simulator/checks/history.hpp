@@ -92,19 +92,26 @@ class HistoryPool {
   /// The history of the page at `offset`, with cells no wider than `1 << shift`.
   [[gnu::always_inline]] History& history(Region& region, std::uint64_t offset, unsigned shift) {
     History* known = region.histories[offset >> Region::page_shift];
-    return known != nullptr && known->shift <= shift ? *known
-                                                     : make_or_refine(region, offset, shift);
+    if (known != nullptr && known->shift <= shift) [[likely]] {
+      return *known;
+    }
+    return make_or_refine(region, offset, shift);
   }
   /// The same with a cell for each row of `1 << row_shift` bytes, or null if it has other cells.
   [[gnu::always_inline]] History* rows(Region& region, std::uint64_t offset, unsigned row_shift) {
     History* known = region.histories[offset >> Region::page_shift];
-    if (known == nullptr) return &make_or_refine(region, offset, row_shift);
+    if (known == nullptr) [[unlikely]] {
+      return &make_or_refine(region, offset, row_shift);
+    }
     return known->shift == row_shift ? known : nullptr;
   }
   /// Before the access changes the page.
   Record* plane(History& history, History::Plane plane) {
     Record* records = history.planes[plane];
-    return records != nullptr ? records : add_plane(history, plane);
+    if (records != nullptr) [[likely]] {
+      return records;
+    }
+    return add_plane(history, plane);
   }
   /// With room for an entry. Those below `floor` may be dropped.
   [[gnu::always_inline]] ReadLog& log(Region& region, Record floor = 0) {

@@ -5,6 +5,7 @@
 // a compare-and-swap. A race of a load is reported only if its value matters: racing_loads.hpp.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -49,6 +50,8 @@ class Races {
   }
   void begin_turn(unsigned warp) {
     order.begin_turn(warp);
+    const Actor actor = order.running().actor;
+    running_ = std::bit_cast<std::uint64_t>(Stamp{.block = actor.block, .warp = actor.warp});
     recent.warp = recent.sync = static_cast<Record>(order.now - epoch_) << record_lane_bits;
   }
   void release_barrier(unsigned barrier, LaneMask waiting, bool are_all) {
@@ -67,9 +70,12 @@ class Races {
     if (order.now == next_upkeep_) [[unlikely]] {
       upkeep();
     }
-    const Actor actor = order.running().actor;
-    event_at(order.now) = {place, actor.block, actor.warp, kind, scope, twins};
-    return static_cast<Record>(order.now++ - epoch_) << record_lane_bits | twins;
+    const Time now = order.now++;
+    const auto how =
+        std::bit_cast<std::uint64_t>(Stamp{.kind = kind, .scope = scope, .twins = twins});
+    const auto record = static_cast<Record>(now - epoch_) << record_lane_bits | twins;
+    event_at(now) = {std::bit_cast<Stamp>(running_ | how), place};
+    return record;
   }
 
   /// Takes the last stamp back, so that an instruction's time is the same on either path.
@@ -91,7 +97,9 @@ class Races {
   }
   /// Before a store to `region` is checked.
   void begin_store(Region& region, MemoryKind kind) {
-    if (region.read_log != nullptr && !has_recent_store(region, kind)) replay_log(region);
+    if (region.read_log != nullptr && !has_recent_store(region, kind)) [[unlikely]] {
+      replay_log(region);
+    }
     region.last_store = order.now - 1;
   }
 
@@ -106,13 +114,17 @@ class Races {
   /// Accesses longer ago than this many instructions are forgotten.
   static constexpr Time remembered = Time{1} << 22;
 
-  struct Event {
-    const Place* place = nullptr;
+  /// Zero by default, so that two can be joined as words.
+  struct Stamp {
     std::uint32_t block = 0;
     std::uint8_t warp = 0;
-    AccessKind kind = AccessKind::load;
-    Scope scope = Scope::device;
+    AccessKind kind{};
+    Scope scope{};
     std::uint8_t twins = 0;
+  };
+
+  struct Event : Stamp {
+    const Place* place = nullptr;
 
     [[nodiscard]] Actor actor() const { return {block, warp}; }
   };
@@ -152,6 +164,7 @@ class Races {
   std::string_view kernel_;
   bool has_forgotten_ = false;
   Pages events_;
+  std::uint64_t running_ = 0;  ///< A `Stamp` with the running warp.
   Time launch_start_ = 0;
   Time epoch_ = 0;    ///< The time of record 0.
   Time horizon_ = 1;  ///< The oldest time that can conflict.

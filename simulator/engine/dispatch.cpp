@@ -13,7 +13,7 @@
 namespace wf::sim {
 namespace {
 
-const Op* const no_op = reinterpret_cast<const Op*>(UINTPTR_MAX);
+const Op* const no_op = reinterpret_cast<const Op*>(past_all_ops);
 
 /// Deeper calls first, and then the lowest address: whoever is behind catches up.
 bool runs_before(const Path& a, const Path& b) {

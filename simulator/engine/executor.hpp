@@ -88,7 +88,7 @@ class Executor {
   /// Returns whether it finished. Otherwise it is waiting for another block, or has yielded.
   bool run_block(Block& block);
   /// Returns whether it is spinning.
-  bool run_turn(Warp& warp);
+  [[gnu::always_inline]] inline bool run_turn(Warp& warp);
   void sweep();
   void check_size();
   [[noreturn]] void exceed_limit(const char* message);

@@ -44,11 +44,21 @@ template <MemoryKind kind, Shape shape, unsigned bytes>
                                           WarpSpan& span) {
   Pointee target;
   if constexpr (kind == MemoryKind::shared) {
-    target = resolve(warp, addresses::generic_of_shared(address));
-    if (target.region == nullptr) return false;
+    const std::uint64_t generic = addresses::generic_of_shared(address);
+    if (const std::uint64_t array = addresses::shared_array(generic);
+        array < warp.block->spaced_count) [[likely]] {
+      Region& region = warp.block->shared[array];
+      target = {&region, generic - region.address, region.size};
+    } else if (const Pointee compact = resolve_compact(warp, address); compact.region != nullptr) {
+      target = compact;
+    } else {
+      return false;
+    }
   } else {
     Region* region = warp.grid->space.find_in_slots(address);
-    if (region == nullptr || region->kind != kind || region->is_freed) return false;
+    if (region == nullptr || region->kind != kind || region->is_freed) [[unlikely]] {
+      return false;
+    }
     target = {region, address - region->address, region->size};
   }
   span.region = target.region;
@@ -59,14 +69,14 @@ template <MemoryKind kind, Shape shape, unsigned bytes>
   span.lanes = lanes;
   span.bytes = bytes;
   span.shape = shape;
-  return target.holds(span.length) && address % bytes == 0 && !warp.checks->needs_lanes();
+  return __builtin_expect(
+      target.holds(span.length) && address % bytes == 0 && !warp.checks->needs_lanes(), true);
 }
 
 /// Where the first lane's bytes are, or null. With `is_whole`, the lanes are all 32.
 template <MemoryKind kind, Shape shape, unsigned bytes, bool is_whole>
-WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const std::byte* fetch(Warp& warp, const Op& op,
-                                                              LaneMask lanes,
-                                                              std::uint64_t address) noexcept try {
+[[gnu::always_inline]] inline const std::byte* fetch(Warp& warp, const Op& op, LaneMask lanes,
+                                                     std::uint64_t address) noexcept try {
   WarpSpan span;
   Stage unused;
   if (!locate<kind, shape, bytes>(warp, is_whole ? all_lanes : lanes, address, span) ||
@@ -80,15 +90,30 @@ WARPFUZZ_VECTOR_CODE [[gnu::noinline]] const std::byte* fetch(Warp& warp, const 
 }
 
 template <MemoryKind kind, unsigned bytes, bool is_whole>
-WARPFUZZ_VECTOR_CODE [[gnu::noinline]] bool deposit(Warp& warp, const Op& op, LaneMask lanes,
-                                                    std::uint64_t address,
-                                                    const std::byte* values) noexcept try {
+[[gnu::always_inline]] inline bool deposit(Warp& warp, const Op& op, LaneMask lanes,
+                                           std::uint64_t address, const std::byte* values) noexcept
+    try {
   WarpSpan span;
   return locate<kind, Shape::consecutive, bytes>(warp, is_whole ? all_lanes : lanes, address,
                                                  span) &&
          deposit_span<Shape::consecutive>(warp, op, op.state<Access>(), span, values);
 } catch (const std::bad_alloc&) {
   return false;
+}
+
+// Only the commonest access, a whole warp's words, has those two inline.
+template <auto function, typename... Arguments>
+WARPFUZZ_VECTOR_CODE [[gnu::noinline]] auto out_of_line(Warp& warp, const Op& op,
+                                                        Arguments... arguments) {
+  return function(warp, op, arguments...);
+}
+
+template <auto function, bool is_inline, typename... Arguments>
+[[gnu::always_inline]] inline auto call(Warp& warp, const Op& op, Arguments... arguments) {
+  if constexpr (is_inline)
+    return function(warp, op, arguments...);
+  else
+    return out_of_line<function>(warp, op, arguments...);
 }
 
 /// The lanes' addresses, of accesses of `bytes`.
@@ -204,9 +229,10 @@ template <typename Element, unsigned count, Addressing addressing, bool is_whole
   constexpr unsigned bytes = count * sizeof(Element);
   const Addresses<addressing, bytes> addresses(op, lanes, bases, array);
   constexpr MemoryKind kind = decltype(addresses)::kind;
-  if (addresses.are_consecutive()) {
-    const std::byte* first =
-        fetch<kind, Shape::consecutive, bytes, is_whole>(warp, op, lanes, addresses.first());
+  if (addresses.are_consecutive()) [[likely]] {
+    const std::byte *first = call < fetch<kind, Shape::consecutive, bytes, is_whole>,
+                    is_whole && sizeof(Element) == 4 &&
+                        count == 1 > (warp, op, lanes, addresses.first());
     if (first == nullptr) return false;
     spread_elements<Element, count>(warp, op, lanes, first - first_lane(lanes) * bytes);
     return true;
@@ -218,7 +244,7 @@ template <typename Element, unsigned count, Addressing addressing, bool is_whole
     return true;
   }
   const std::byte* first =
-      fetch<kind, Shape::uniform, bytes, false>(warp, op, lanes, addresses.first());
+      call<fetch<kind, Shape::uniform, bytes, false>, false>(warp, op, lanes, addresses.first());
   if (first != nullptr) repeat_elements<Element, count>(warp, op, lanes, first);
   return first != nullptr;
 }
@@ -226,8 +252,9 @@ template <typename Element, unsigned count, Addressing addressing, bool is_whole
 template <typename Element, unsigned count, Addressing addressing>
 WARPFUZZ_VECTOR_CODE bool load(Warp& warp, const Op& op, LaneMask lanes, const void* bases,
                                std::uint64_t array) noexcept {
-  if (lanes == all_lanes)
+  if (lanes == all_lanes) [[likely]] {
     return load_lanes<Element, count, addressing, true>(warp, op, all_lanes, bases, array);
+  }
   return load_lanes<Element, count, addressing, false>(warp, op, lanes, bases, array);
 }
 
@@ -244,8 +271,9 @@ WARPFUZZ_VECTOR_CODE bool store(Warp& warp, const Op& op, LaneMask lanes, const 
         is_whole && count == 1 && sizeof(Element) >= 4
             ? reinterpret_cast<const std::byte*>(warp.words<Element>(op.slots[1]))
             : join_elements<Element, count>(warp, op, stage);
-    return deposit<decltype(addresses)::kind, bytes, is_whole>(warp, op, lanes, addresses.first(),
-                                                               values);
+    return call < deposit<decltype(addresses)::kind, bytes, is_whole>,
+           is_whole && sizeof(Element) == 4 &&
+               count == 1 > (warp, op, lanes, addresses.first(), values);
   };
   return lanes == all_lanes ? store_lanes.template operator()<true>(all_lanes)
                             : store_lanes.template operator()<false>(lanes);

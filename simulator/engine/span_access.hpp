@@ -131,9 +131,9 @@ template <AccessKind kind>
 [[gnu::always_inline]] inline bool record(Warp& warp, const Op& op, const Access& access,
                                           const WarpSpan& span, Shape shape) {
   if (is_global(span.kind)) {
-    if (span.region->partition != nullptr &&
-        !fits_partition(warp, op, *span.region, span.offset, span.length))
-      return false;
+    if (span.region->partition != nullptr) [[unlikely]] {
+      if (!fits_partition(warp, op, *span.region, span.offset, span.length)) return false;
+    }
     warp.grid->touch(*span.region);
     if (!is_load(kind)) span.region->prepare_to_store();
     if (shape == Shape::consecutive)
@@ -173,9 +173,8 @@ template <Shape shape, AccessKind kind = AccessKind::store>
   // A check that gives up has recorded the lower lanes, which must then be the first to store.
   if (shape == Shape::scattered && warp.executor->choices.lane_flips() != 0) return false;
   // The race check remembers such a store, for loads that come after it.
-  if (span.kind == MemoryKind::shared && warp.place(op)->line == 0 &&
-      changes_nothing(span, shape, values)) {
-    return false;
+  if (span.kind == MemoryKind::shared && warp.place(op)->line == 0) [[unlikely]] {
+    if (changes_nothing(span, shape, values)) return false;
   }
   if (!record<kind>(warp, op, access, span, shape)) return false;
   Region& region = *span.region;

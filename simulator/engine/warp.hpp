@@ -42,7 +42,10 @@ struct CallFrame {
   void enter(const Code& entered, std::byte* constant_bank, JitEntry* jit_entries);
   /// The user's line for `op`.
   [[nodiscard]] const Place* place(const Op& op) const {
-    return op.site->is_users || users_call == nullptr ? op.site->place : users_call;
+    if (users_call == nullptr) [[likely]] {
+      return op.site->place;
+    }
+    return op.site->is_users ? op.site->place : users_call;
   }
 };
 
@@ -103,6 +106,9 @@ struct CopyArrival {
   bool phase = false;
   std::uint8_t lane = 0;
 };
+
+/// `Warp::meeting` where there is none.
+inline constexpr std::uintptr_t past_all_ops = UINTPTR_MAX;
 
 struct Warp : Registers {
   std::uint8_t index = 0;

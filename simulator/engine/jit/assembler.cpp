@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "simulator/engine/float_layout.hpp"
-#include "simulator/engine/warp.hpp"
+#include "simulator/engine/jit/jit.hpp"
 
 namespace wf::sim {
 namespace {
@@ -52,12 +52,32 @@ void Assembler::emit_asides() {
 void Assembler::emit_routines() {
   emit_enter();
   emit_leave();
+  emit_resume();
   emit_count_specials();
+}
+
+void Assembler::find_idle_lanes() {
+  mov(edx, ptr[host::warp + offsetof(Warp, gone)]);
+  or_(edx, host::active);
+  xor_(edx, all_lanes);
+}
+
+void Assembler::emit_masked_jump() {
+  Xbyak::Label distances;
+  vmovd(xmm0, edx);
+  vpbroadcastd(ymm0, xmm0);
+  for (unsigned quarter = 0; quarter < quarters; ++quarter) {
+    vpsllvd(ymm1, ymm0, ptr[rip + distances + static_cast<int>(quarter * vector_bytes)]);
+    vmovups(ptr[host::workspace + offsetof(Workspace, idle) + quarter * vector_bytes], ymm1);
+  }
+  jmp(rcx);
+  align(vector_bytes);
+  L(distances);
+  for (unsigned lane = 0; lane < warp_size; ++lane) dd(warp_size - 1 - lane);
 }
 
 void Assembler::emit_enter() {
   Xbyak::Label masked;
-  Xbyak::Label distances;
   workspace.enter = getCurr();
   for (const Xbyak::Reg64& saved : saved_registers()) push(saved);
   mov(host::warp, rdi);
@@ -65,23 +85,30 @@ void Assembler::emit_enter() {
   mov(host::constant_bank, ptr[rdi + bank_offset(Bank::constant)]);
   mov(host::active, ptr[rdi + offsetof(Warp, active)]);
   set(host::workspace, &workspace);
-  mov(eax, ptr[rdi + offsetof(Warp, gone)]);
-  or_(eax, host::active);
-  xor_(eax, all_lanes);
+  find_idle_lanes();
   jnz(masked, T_SHORT);
   jmp(rsi);
-
   L(masked);
-  vmovd(xmm0, eax);
-  vpbroadcastd(ymm0, xmm0);
-  for (unsigned quarter = 0; quarter < quarters; ++quarter) {
-    vpsllvd(ymm1, ymm0, ptr[rip + distances + static_cast<int>(quarter * vector_bytes)]);
-    vmovups(ptr[host::workspace + offsetof(Workspace, idle) + quarter * vector_bytes], ymm1);
-  }
-  jmp(rsi);
-  align(vector_bytes);
-  L(distances);
-  for (unsigned lane = 0; lane < warp_size; ++lane) dd(warp_size - 1 - lane);
+  mov(rcx, rsi);
+  emit_masked_jump();
+}
+
+void Assembler::emit_resume() {
+  const auto find_code = [&](bool is_masked) {
+    mov(rcx, ptr[rcx + offsetof(JitEntry, code) + (is_masked ? sizeof(void*) : 0)]);
+    test(rcx, rcx);
+    jz(workspace.leave);
+  };
+  Xbyak::Label masked;
+  workspace.resume = getCurr();
+  mov(ptr[host::warp + offsetof(Warp, active)], host::active);
+  find_idle_lanes();
+  jnz(masked, T_SHORT);
+  find_code(false);
+  jmp(rcx);
+  L(masked);
+  find_code(true);
+  emit_masked_jump();
 }
 
 /// A `Stop` is returned in rax and rdx.

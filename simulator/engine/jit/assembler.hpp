@@ -10,7 +10,10 @@
 #include <functional>
 #include <span>
 
-#include "simulator/engine/op.hpp"
+#include "simulator/engine/code.hpp"
+
+// Compiled code reads a `Warp`'s members, and Clang lays out a derived class as one would expect.
+#pragma clang diagnostic ignored "-Winvalid-offsetof"
 
 namespace wf::sim {
 
@@ -37,11 +40,21 @@ struct alignas(vector_bytes) Workspace {
   const void* enter = nullptr;            ///< As `Jit::enter_`.
   const void* leave = nullptr;            ///< Stops before the op in rax.
   const void* leave_at_branch = nullptr;  ///< The same for a branch, which `host::passing` take.
+  /// After `host::active` has changed, goes on at the op in rax, whose `JitEntry` rcx points to.
+  const void* resume = nullptr;
   /// Counts the classes of the floats whose magnitudes are in `host::scratch`, from the counter in
   /// eax on. It changes only rdx and `host::other_scratch`.
   const void* count_specials = nullptr;
 
   [[nodiscard]] bool gathers_coverage() const { return counters.size() > 1; }
+  [[nodiscard]] const std::uint8_t* counter(const Op& op, BranchOutcome outcome) const {
+    return &counters[(op.counter + outcome) & (counters.size() - 1)];
+  }
+};
+
+struct EntryPoint {
+  const Op* op = nullptr;
+  const void* code = nullptr;
 };
 
 /// What the host's registers hold.
@@ -80,6 +93,11 @@ class Assembler : public Xbyak::CodeGenerator {
   void set(const Xbyak::Reg64& to, const void* pointer) {
     mov(to, reinterpret_cast<std::uintptr_t>(pointer));
   }
+  /// As `Registers::count`, of the counter that rcx points to.
+  void count() {
+    add(byte[rcx], 1);
+    sbb(byte[rcx], 0);
+  }
   /// Gives each NaN in `floats` the one pattern that instructions make.
   void make_nans_canonical(const Xbyak::Ymm& floats);
 
@@ -94,6 +112,11 @@ class Assembler : public Xbyak::CodeGenerator {
  private:
   void emit_enter();
   void emit_leave();
+  void emit_resume();
+  /// Jumps to rcx, with `Workspace::idle` set from edx.
+  void emit_masked_jump();
+  /// Sets edx, and the zero flag if it is empty.
+  void find_idle_lanes();
   void emit_count_specials();
 
   std::deque<Xbyak::Label> labels_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "simulator/engine/jit/branch.hpp"
 #include "simulator/engine/jit/jit.hpp"
 #include "simulator/engine/jit/primitives.hpp"
 #include "simulator/engine/shortcuts.hpp"
@@ -147,32 +148,22 @@ class BlockCompiler {
     quarter.end_run();
   }
 
-  [[nodiscard]] const std::uint8_t* counter(const Op& op, BranchOutcome outcome) const {
-    return &warp_.counters[(op.counter + outcome) & warp_.counter_mask];
-  }
-
-  /// As `Registers::count`, of the counter that rcx points to.
-  void count() {
-    x_.add(x_.byte[x_.rcx], 1);
-    x_.sbb(x_.byte[x_.rcx], 0);
-  }
-
   void count_select(const Op& op, const Reg32& holding) {
-    x_.set(x_.rcx, counter(op, some_jump));
-    x_.set(x_.rax, counter(op, none_jump));
+    x_.set(x_.rcx, x_.workspace.counter(op, some_jump));
+    x_.set(x_.rax, x_.workspace.counter(op, none_jump));
     x_.and_(holding, host::active);
     x_.cmovz(x_.rcx, x_.rax);
-    x_.set(x_.rax, counter(op, all_jump));
+    x_.set(x_.rax, x_.workspace.counter(op, all_jump));
     x_.cmp(holding, host::active);
     x_.cmove(x_.rcx, x_.rax);
-    count();
+    x_.count();
   }
 
   /// `op` follows the run, and is no primitive.
   void emit_run_and(Ops run, const Op& op) {
     const Ops indexing = kind_of(op) == Primitive::access ? indexing_of(run, op) : Ops{};
     emit_run(run.first(run.size() - indexing.size()), &op);
-    if (op.flow == Flow::branch) return emit_branch(op);
+    if (op.flow == Flow::branch) return emit_branch(x_, warp_, op, is_masked_, first_);
     Label& done = x_.new_label();
     if (op.is_guarded) x_.jz(done);
     const auto emit_call = [this, indexing, &op] {
@@ -253,63 +244,6 @@ class BlockCompiler {
       x_.mov(x_.r8, x_.ptr[host::constant_bank + array_of(indexing.back()).offset]);
     call(reinterpret_cast<const void*>(shortcut), op);
     return true;
-  }
-
-  /// The dispatch loop takes a branch on which the lanes disagree.
-  void emit_branch(const Op& op) {
-    const Label& give_up = x_.aside([this, &op] {
-      x_.set(x_.rax, &op);
-      x_.jmp(x_.workspace.leave_at_branch);
-    });
-    const auto [taken, next] = op.state<Branch>();
-    Label not_all;
-    if (op.is_guarded) {
-      x_.cmp(host::passing, host::active);
-      x_.jne(not_all);
-    }
-    emit_jump(op, *taken, all_jump, give_up);
-    if (!op.is_guarded) return;
-    x_.L(not_all);
-    x_.test(host::passing, host::passing);
-    x_.jnz(give_up);
-    emit_jump(op, *next, none_jump, give_up);
-  }
-
-  /// It also takes a jump at which lanes may meet, or which the hang check wants to see.
-  void emit_jump(const Op& op, const BasicBlock& target, BranchOutcome outcome,
-                 const Label& give_up) {
-    const Xbyak::Address steps = x_.ptr[host::warp + offsetof(Warp, steps)];
-    x_.set(x_.rax, target.first);
-    x_.cmp(x_.rax, x_.ptr[host::warp + offsetof(Warp, meeting)]);
-    x_.jae(give_up);
-    x_.mov(x_.rdx, steps);
-    x_.add(x_.rdx, target.steps);
-    if (target.first <= &op) {
-      x_.cmp(x_.rdx, x_.ptr[host::warp + offsetof(Warp, watch.next_look)]);
-      x_.jae(give_up);
-    }
-    x_.mov(steps, x_.rdx);
-
-    if (op.is_guarded && counts_) {
-      x_.set(x_.rcx, counter(op, outcome));
-      count();
-    }
-    if (warp_.counts_entries) {
-      x_.set(x_.rcx, target.entries);
-      x_.inc(x_.qword[x_.rcx + offsetof(EntryCount, hits)]);
-      x_.mov(x_.rdx, x_.ptr[host::workspace + offsetof(Workspace, case_number)]);
-      x_.mov(x_.ptr[x_.rcx + offsetof(EntryCount, last_case)], x_.rdx);
-    }
-
-    const void* const& code =
-        warp_.frame->entries[target.first - code_.ops.data()].code[is_masked_];
-    if (target.first == first_.op) return x_.jmp(first_.code);
-    if (code != nullptr) return x_.jmp(code);
-    x_.set(x_.rcx, static_cast<const void*>(&code));
-    x_.mov(x_.rcx, x_.ptr[x_.rcx]);
-    x_.test(x_.rcx, x_.rcx);
-    x_.jz(x_.workspace.leave);
-    x_.jmp(x_.rcx);
   }
 
   Assembler& x_;

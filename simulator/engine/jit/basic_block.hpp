@@ -12,11 +12,6 @@
 
 namespace wf::sim {
 
-struct EntryPoint {
-  const Op* op = nullptr;
-  const void* code = nullptr;
-};
-
 /// `ops` are of the function that `warp` is running. With `is_masked`, the code keeps what idle
 /// lanes have in their registers.
 std::vector<EntryPoint> compile_basic_block(Assembler& assembler, const Warp& warp,

@@ -186,6 +186,15 @@ TEST(Pipeline, TensorMemoryThatIsUnallocatedUnwrittenOrNeverFreed) {
               HasSubstr("32 columns of tensor memory not freed"));
 }
 
+TEST(Pipeline, AProductIntoUnalignedLanesIsUnsupported) {
+  std::string text = blackwell;
+  text.replace(text.find("i8 [%r8]"), 8, "i8 [%r8 + 0x10000]");
+  const std::optional<Fault> fault = Rig(text, on_blackwell).run();
+  ASSERT_TRUE(fault);
+  EXPECT_EQ(fault->kind, FaultKind::unsupported) << fault->message;
+  EXPECT_THAT(fault->message, HasSubstr("lane"));
+}
+
 TEST(Pipeline, NeedsItsOwnTarget) {
   const std::optional<Fault> fault = Rig(hopper, {.threads = 160, .target = "sm_90"}).run();
   ASSERT_TRUE(fault);

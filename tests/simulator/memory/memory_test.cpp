@@ -40,6 +40,40 @@ TEST(Memory, AddressesAreRecycledOnlyAfterAWhile) {
   EXPECT_EQ(memory.live_bytes(), 0);
 }
 
+TEST(Memory, NothingShowsOfWhatFreedStorageHeld) {
+  EXPECT_TRUE(rc::check([] {
+    Rig rig("ld.global.u32 %r0, [%my_fresh]; st.global.u32 [%my_out], %r0;",
+            {.threads = 64, .settings = {.checks = false}});
+    Memory& memory = rig.machine.memory();
+    const auto below = [](unsigned bound) {
+      return *rc::gen::resize(100, rc::gen::inRange(0U, bound));
+    };
+    for (std::uint8_t value = 1; value < 6; ++value) {
+      std::vector<std::uint8_t> expected(257 + below(256));
+      const Allocation& allocation = *memory.allocate(expected.size());
+      for (unsigned writes = below(3); writes > 0; --writes) {
+        const unsigned first = below(2) * below(expected.size());
+        const unsigned length = below(expected.size() - first + 1);
+        const bool writes_zeros = below(4) == 0;
+        std::fill_n(&expected[first], length, writes_zeros ? 0 : value);
+        writes_zeros ? memory.fill(allocation.address + first, 0, length)
+                     : memory.write(allocation.address + first, &expected[first], length);
+      }
+      std::vector<std::uint8_t> seen(expected.size());
+      if (const unsigned reader = below(3); reader == 0) {
+        memory.read(allocation.address, seen.data(), seen.size());
+        RC_ASSERT(seen == expected);
+      } else if (reader == 1) {
+        rig.fresh = allocation.address;
+        RC_ASSERT(!rig.run());
+        memory.read(rig.out, seen.data(), 256);
+        RC_ASSERT(std::equal(seen.begin(), seen.begin() + 256, expected.begin()));
+      }
+      memory.free(allocation);
+    }
+  }));
+}
+
 TEST(Memory, KernelsReachHostVisibleMemory) {
   Rig rig("ld.global.u32 %r0, [%my_fresh]; add.u32 %r0, %r0, %t; st.global.u32 [%my_fresh], %r0;");
   Memory& memory = rig.machine.memory();

@@ -43,8 +43,9 @@ Step draw_step(const std::vector<Step>& earlier) {
   return step;
 }
 
-/// Every thread stores a byte of its own, so stores by different threads never agree. Every
-/// loaded byte is used.
+/// Every thread stores a byte of its own, so stores by different threads never agree. In shared
+/// memory it differs from step to step too: storing one's own value again is only a note there.
+/// Every loaded byte is used.
 std::string ptx_of(const Step& step, std::size_t index, bool is_shared) {
   constexpr std::array syncs{"", "bar.warp.sync -1;", "bar.sync 0;"};
   constexpr std::array types{"u8", "u16", "u32", "v2.u32", "v4.u32"};
@@ -54,8 +55,10 @@ std::string ptx_of(const Step& step, std::size_t index, bool is_shared) {
   const std::string address = fmt::format("[%rd0+{}]", step.offset * step.bytes);
   return fmt::format(
       "{} sub.u32 %r0, %g, {}; setp.ge.u32 %p0, %r0, {}; @%p0 bra skip{};"
-      "mad.wide.u32 %rd0, %g, {}, %rd1; {} skip{}:\n",
-      syncs[step.sync_before], step.first, step.count, index, step.stride * step.bytes,
+      "add.u32 %r2, {}, {}; mul.lo.u32 %r2, %r2, 0x01010101; mad.wide.u32 %rd0, %g, {}, %rd1; {} "
+      "skip{}:\n",
+      syncs[step.sync_before], step.first, step.count, index, is_shared ? "%t" : "%g",
+      1 + (is_shared ? threads * index : 0), step.stride * step.bytes,
       step.stores
           ? fmt::format("st.{}.{} {}, {};", is_shared ? "shared" : "global", types[size], address,
                         values[size])
@@ -103,7 +106,6 @@ TEST(RandomAccesses, EveryTierFindsExactlyTheRacesAndMovesTheSameBytes) {
       // The area starts near the end of a page, so that accesses cross into the next.
       std::string body =
           fmt::format("mov.u64 %rd1, {}; add.u64 %rd1, %rd1, 4000;", is_shared ? "area" : "%fresh");
-      body += "mad.lo.u32 %r2, %g, 0x01010101, 0x01010101;\n";
       std::vector<Step> steps;
       for (int count = 2 + below(3); count > 0; --count) {
         steps.push_back(draw_step(steps));
