@@ -235,8 +235,10 @@ bool Team::run_shares(Members members, const Launch& launch, const Deal& deal) {
     if (holds) {
       members[index]->copy_stores_to(grid_.space);
       std::vector<std::size_t> applied(count);
+      std::vector<std::uint64_t> dealt(count);  // A share numbers its blocks from 0.
       deal.for_each_run([&](std::size_t member, auto blocks) {
-        applied[member] = members[member]->reductions.apply(applied[member], blocks.back() + 1,
+        dealt[member] += blocks.size();
+        applied[member] = members[member]->reductions.apply(applied[member], dealt[member],
                                                             grid_.space, {index, count});
       });
     }
