@@ -7,6 +7,7 @@
 #include "simulator/analysis/traffic.hpp"
 #include "simulator/analysis/watched_byte.hpp"
 #include "simulator/engine/team.hpp"
+#include "simulator/instructions/compile/basic_block.hpp"
 #include "simulator/instructions/decode/builder.hpp"
 
 namespace wf::sim {
@@ -14,7 +15,7 @@ namespace wf::sim {
 struct Machine::State {
   AddressSpace space;
   Memory memory{space};
-  Program program{space, decode};
+  Program program{space, decode, compile_basic_block};
   Findings findings;
   TrafficCounter traffic{findings};
   WatchedByte watched_byte{findings};

@@ -11,7 +11,7 @@
 #include "simulator/engine/choices.hpp"
 #include "simulator/engine/grid.hpp"
 #include "simulator/engine/hang.hpp"
-#include "simulator/engine/jit/jit.hpp"
+#include "simulator/engine/jit.hpp"
 #include "simulator/engine/prefetcher.hpp"
 #include "simulator/engine/store_buffer.hpp"
 #include "simulator/engine/warp.hpp"

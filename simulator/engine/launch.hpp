@@ -85,6 +85,9 @@ struct Tuning {
   /// How often vector code interprets a basic block before it is compiled. Compiling takes about as
   /// long as this saves.
   std::uint32_t compile_after = 200;
+  /// Of each executor. Once they are full, the next launch starts afresh. At least
+  /// `Pages::mapped_from`.
+  std::size_t compiled_bytes = std::size_t{32} << 20;
 };
 
 }  // namespace wf::sim

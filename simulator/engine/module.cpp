@@ -191,10 +191,11 @@ std::vector<const Place*> Module::users_lines(const ptx::Body& body, std::uint32
   return places;
 }
 
-Program::Program(AddressSpace& space, Decode decode)
+Program::Program(AddressSpace& space, Decode decode, Compile compile)
     : space(space),
       parameters(allocate(space, most_parameter_bytes, MemoryKind::parameter)),
-      decode(decode) {
+      decode(decode),
+      compile(compile) {
   parameters.define(0, most_parameter_bytes);
 }
 

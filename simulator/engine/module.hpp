@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "simulator/engine/code.hpp"
+#include "simulator/engine/compiled_code.hpp"
 #include "simulator/engine/launch.hpp"
 #include "simulator/memory/address_space.hpp"
 
@@ -144,7 +145,7 @@ class Program {
  public:
   using Decode = std::unique_ptr<Code> (*)(Kernel& kernel, FunctionSource& function);
 
-  Program(AddressSpace& space, Decode decode);
+  Program(AddressSpace& space, Decode decode, Compile compile);
 
   Module& load(std::string_view text, bool counted);
   void unload(Module& module);
@@ -165,6 +166,7 @@ class Program {
   AddressSpace& space;
   Region& parameters;  ///< Those of the launch that is running.
   const Decode decode;
+  const Compile compile;
   Tuning tuning;
 
  private:

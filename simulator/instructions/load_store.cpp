@@ -28,10 +28,12 @@ void emit_store(Decoder& d, Access access, const Address& address, Slots values,
   // Elsewhere the stores of twins earn a note, for which the race check has to see each lane.
   access.may_have_twins = address.space == ptx::Space::shared && !is_strong(access.kind) &&
                           is_triton(d.builder().place());
+  std::optional<bool>& is_among_butterflies = d.builder().has_butterfly();
+  if (!is_among_butterflies) is_among_butterflies = has_butterfly(d.builder().function().body);
   // Triton gives lanes one shared address only if they hold copies of one element.
-  if (access.may_have_twins && d.builder().has_butterfly()) {
+  if (access.may_have_twins && *is_among_butterflies) {
     access.butterfly = warp_size - 1;
-  } else if (value != nullptr && d.builder().has_butterfly()) {
+  } else if (value != nullptr && *is_among_butterflies) {
     access.butterfly =
         butterfly_of(d.builder().function().body, d.builder().instruction_index(), *value);
   }

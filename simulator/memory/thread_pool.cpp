@@ -10,6 +10,9 @@
 
 #include "simulator/memory/pages.hpp"
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): AddressSanitizer's public interface
+extern "C" [[gnu::weak]] void* __asan_region_is_poisoned(const void* first, std::size_t bytes);
+
 namespace wf::sim {
 namespace {
 
@@ -98,7 +101,9 @@ void ThreadPool::copy(void* to, const void* from, std::size_t bytes) {
   };
   const auto [lower, upper] =
       std::minmax({reinterpret_cast<std::uintptr_t>(to), reinterpret_cast<std::uintptr_t>(from)});
-  upper - lower < bytes ? move(0, bytes) : share_out(bytes, move);
+  // AddressSanitizer's report of a bad host buffer is to have the caller's stack.
+  const bool is_sanitized = __asan_region_is_poisoned != nullptr;
+  is_sanitized || upper - lower < bytes ? move(0, bytes) : share_out(bytes, move);
 }
 
 void ThreadPool::zero(void* first, std::size_t bytes) {

@@ -18,6 +18,11 @@ namespace {
 /// After this many, the generator is taken to give no case at all.
 constexpr std::int64_t max_discards_in_a_row = 20000;
 
+class Fuzzer;
+
+/// Never destroyed, since the CUDA runtime may be gone by then.
+Fuzzer* instance = nullptr;
+
 class Fuzzer {
  public:
   Fuzzer(WorkerFlags flags, const Channel* supervisor, OnComparison& hook)
@@ -103,14 +108,15 @@ class Fuzzer {
 
  private:
   Outcome run_traced() {
-    static ComparisonFeedback& feedback = comparisons_;
     // Kernels would take too long over a large case, and launchers do not.
     const bool is_small = prepared_.test().input_elements() <= size_classes[1].budget;
     sim::Simulator* simulator = is_small ? linked_simulator() : nullptr;
     if (simulator != nullptr)
-      simulator->trace_comparisons([](const sim::Comparison& seen) { feedback.observe(seen); });
+      simulator->trace_comparisons(
+          [&](const sim::Comparison& seen) { comparisons_.observe(seen); });
     hook_ = [](std::uintptr_t site, std::int64_t value, std::int64_t constant) {
-      feedback.observe({site, static_cast<long double>(value), static_cast<long double>(constant)});
+      instance->comparisons_.observe(
+          {site, static_cast<long double>(value), static_cast<long double>(constant)});
     };
     Outcome outcome = worker_.run(prepared_, !supervised());
     hook_ = nullptr;
@@ -186,9 +192,6 @@ class Fuzzer {
   std::int64_t edges_ = 0;
   std::int64_t discards_in_a_row_ = 0;
 };
-
-/// Never destroyed, since the CUDA runtime may be gone by then.
-Fuzzer* instance = nullptr;
 
 }  // namespace
 

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "simulator/engine/module.hpp"
-#include "simulator/instructions/butterfly.hpp"
 #include "simulator/instructions/decode/accumulators.hpp"
 #include "simulator/instructions/decode/architecture.hpp"
 #include "simulator/instructions/decode/short_address.hpp"
@@ -324,11 +323,6 @@ unsigned FunctionBuilder::mentions_of(const ptx::Operand& operand) {
     }
   }
   return mentions_[operand.index];
-}
-
-bool FunctionBuilder::has_butterfly() {
-  if (!has_butterfly_) has_butterfly_ = sim::has_butterfly(function_.body);
-  return *has_butterfly_;
 }
 
 Slot FunctionBuilder::new_register(Type type, bool is_temporary) {

@@ -64,8 +64,8 @@ class FunctionBuilder {
   [[nodiscard]] bool has_short_addresses() const { return has_short_addresses_; }
 
   Contractions& contractions() { return contractions_; }
-  /// Whether the function has a butterfly shuffle.
-  bool has_butterfly();
+  /// Whether the function has a butterfly shuffle, once a store has looked.
+  std::optional<bool>& has_butterfly() { return has_butterfly_; }
 
   // Ops. Each gets the guard of the instruction that is being decoded.
 

@@ -1,10 +1,12 @@
 // Compiled code gives the bits, steps and coverage of the interpreter, on random programs.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <sys/prctl.h>
 
 #include <map>
 #include <random>
 
+#include "simulator/memory/pages.hpp"
 #include "simulator/ptx/lanes.hpp"
 #include "tests/simulator/engine/rig.hpp"
 
@@ -260,6 +262,44 @@ TEST(Jit, GivesTheInterpretersBitsStepsAndCoverage) {
     ASSERT_TRUE(run(Tier::compiled, 0) == expected) << "seed " << seed << "\n" << body;
     ASSERT_TRUE(run(Tier::compiled, 2) == expected) << "seed " << seed << "\n" << body;
   }
+}
+
+TEST(Jit, InterpretsWhatItHasNoRoomFor) {
+  std::string body = "mov.u32 %r0, %g;";
+  for (int i = 0; i < 400; ++i) {
+    body += fmt::format(R"(and.b32 %r1, %r0, 16; setp.eq.u32 %p0, %r1, 0; @%p0 bra skip{0};
+        xor.b32 %r0, %r0, {0}; skip{0}: mad.lo.u32 %r0, %r0, 13, %t;)",
+                        i);
+  }
+  body += "st.global.u32 [%my_out], %r0;";
+  const auto run = [&](std::size_t compiled_bytes) {
+    Rig rig(body, {.blocks = 3, .threads = 52});
+    rig.machine.tune({.compile_after = 0, .compiled_bytes = compiled_bytes});
+    EXPECT_FALSE(rig.run());
+    const std::uint64_t first = rig.machine.compiled_blocks();
+    EXPECT_FALSE(rig.run());
+    return std::tuple(rig.read_out(), first, rig.machine.compiled_blocks() - first);
+  };
+  const auto [expected, all, none] = run(Tuning{}.compiled_bytes);
+  const auto [values, some, again] = run(Pages::mapped_from);
+  EXPECT_EQ(values, expected);
+  if (!has_vector_unit()) return;
+  EXPECT_EQ(none, 0);
+  EXPECT_LT(some, all);
+  EXPECT_EQ(again, some);
+}
+
+TEST(Jit, InterpretsWhereAProgramMayNotMakeCode) {
+  // PR_SET_MDWE and PR_GET_MDWE, from Linux 6.3 on.
+  constexpr int deny_making_code = 65;
+  if (prctl(deny_making_code + 1, 0L, 0L, 0L, 0L) < 0) GTEST_SKIP() << "this kernel cannot deny it";
+  const auto is_interpreted = [] {
+    prctl(deny_making_code, 1L, 0L, 0L, 0L);
+    Rig rig("st.global.u32 [%my_out], %g;");
+    return !rig.run() && !rig.run() && rig.read_out()[31] == 31 &&
+           rig.machine.compiled_blocks() == 0;
+  };
+  EXPECT_EXIT(std::_Exit(is_interpreted() ? 0 : 1), testing::ExitedWithCode(0), "");
 }
 
 TEST(Jit, ReportsAnIndexThatWrapsAround) {

@@ -1,7 +1,7 @@
 // The host's instructions for each `Primitive`.
 #pragma once
 
-#include "simulator/engine/jit/quarter.hpp"
+#include "simulator/instructions/compile/quarter.hpp"
 
 namespace wf::sim {
 

@@ -1,4 +1,4 @@
-#include "simulator/engine/jit/primitives.hpp"
+#include "simulator/instructions/compile/primitives.hpp"
 
 #include <array>
 #include <bit>

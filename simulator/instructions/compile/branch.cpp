@@ -1,6 +1,6 @@
-#include "simulator/engine/jit/branch.hpp"
+#include "simulator/instructions/compile/branch.hpp"
 
-#include "simulator/engine/jit/jit.hpp"
+#include "simulator/engine/jit.hpp"
 
 namespace wf::sim {
 namespace {

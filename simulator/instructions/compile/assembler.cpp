@@ -1,10 +1,10 @@
-#include "simulator/engine/jit/assembler.hpp"
+#include "simulator/instructions/compile/assembler.hpp"
 
 #include <algorithm>
 #include <ranges>
 
 #include "simulator/engine/float_layout.hpp"
-#include "simulator/engine/jit/jit.hpp"
+#include "simulator/engine/jit.hpp"
 
 namespace wf::sim {
 namespace {

@@ -10,7 +10,7 @@
 #include <variant>
 
 #include "simulator/engine/code.hpp"
-#include "simulator/engine/jit/assembler.hpp"
+#include "simulator/instructions/compile/assembler.hpp"
 
 namespace wf::sim {
 

@@ -4,8 +4,8 @@
 // takes a branch where there are more, or which the hang check wants to see.
 #pragma once
 
-#include "simulator/engine/jit/assembler.hpp"
 #include "simulator/engine/warp.hpp"
+#include "simulator/instructions/compile/assembler.hpp"
 
 namespace wf::sim {
 

@@ -3,79 +3,43 @@
 
 #include <xbyak/xbyak.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <span>
 
-#include "simulator/engine/code.hpp"
+#include "simulator/engine/compiled_code.hpp"
 
 // Compiled code reads a `Warp`'s members, and Clang lays out a derived class as one would expect.
 #pragma clang diagnostic ignored "-Winvalid-offsetof"
 
 namespace wf::sim {
 
-/// A vector register holds a quarter of a warp's 32-bit lanes, and two hold one of 64-bit lanes.
-inline constexpr unsigned quarters = 4;
-inline constexpr unsigned vector_bytes = 32;
-
 /// Where a warp has the address of a bank.
 constexpr std::size_t bank_offset(Bank bank) {
   return offsetof(Registers, banks) + sizeof(std::byte*) * static_cast<unsigned>(bank);
 }
 
-/// What one executor's compiled code shares.
-struct alignas(vector_bytes) Workspace {
-  using Vector = std::array<std::uint64_t, 4>;
-
-  std::array<Vector, quarters> idle{};  ///< The top bit is set in each lane that does not run.
-  std::array<Vector, 48> constants{};
-  std::size_t constant_count = 0;
-  std::uint64_t case_number = 0;
-  std::span<std::uint8_t> counters;
-
-  // Routines.
-  const void* enter = nullptr;            ///< As `Jit::enter_`.
-  const void* leave = nullptr;            ///< Stops before the op in rax.
-  const void* leave_at_branch = nullptr;  ///< The same for a branch, which `host::passing` take.
-  /// After `host::active` has changed, goes on at the op in rax, whose `JitEntry` rcx points to.
-  const void* resume = nullptr;
-  /// Counts the classes of the floats whose magnitudes are in `host::scratch`, from the counter in
-  /// eax on. It changes only rdx and `host::other_scratch`.
-  const void* count_specials = nullptr;
-
-  [[nodiscard]] bool gathers_coverage() const { return counters.size() > 1; }
-  [[nodiscard]] const std::uint8_t* counter(const Op& op, BranchOutcome outcome) const {
-    return &counters[(op.counter + outcome) & (counters.size() - 1)];
-  }
-};
-
-struct EntryPoint {
-  const Op* op = nullptr;
-  const void* code = nullptr;
-};
-
 /// What the host's registers hold.
 namespace host {
 
 // These survive calls.
-inline const Xbyak::Reg64 warp{Xbyak::Operand::RBX};
-inline const Xbyak::Reg64 frame_bank{Xbyak::Operand::RBP};
-inline const Xbyak::Reg64 constant_bank{Xbyak::Operand::R12};
-inline const Xbyak::Reg32 active{Xbyak::Operand::R13D};
-inline const Xbyak::Reg32 passing{Xbyak::Operand::R14D};  ///< The lanes that pass a guard.
-inline const Xbyak::Reg64 workspace{Xbyak::Operand::R15};
+inline constexpr Xbyak::Reg64 warp{Xbyak::Operand::RBX};
+inline constexpr Xbyak::Reg64 frame_bank{Xbyak::Operand::RBP};
+inline constexpr Xbyak::Reg64 constant_bank{Xbyak::Operand::R12};
+inline constexpr Xbyak::Reg32 active{Xbyak::Operand::R13D};
+inline constexpr Xbyak::Reg32 passing{Xbyak::Operand::R14D};  ///< The lanes that pass a guard.
+inline constexpr Xbyak::Reg64 workspace{Xbyak::Operand::R15};
 
 // These last for a run of primitives.
-inline const Xbyak::Reg64 quarter{Xbyak::Operand::RCX};  ///< Its offset among 32-bit lanes.
-inline const Xbyak::Reg64 thread_bank{Xbyak::Operand::R8};
-inline const Xbyak::Reg64 block_bank{Xbyak::Operand::R9};
+inline constexpr Xbyak::Reg64 quarter{Xbyak::Operand::RCX};  ///< Its offset among 32-bit lanes.
+inline constexpr Xbyak::Reg64 thread_bank{Xbyak::Operand::R8};
+inline constexpr Xbyak::Reg64 block_bank{Xbyak::Operand::R9};
 
 // These last for a few instructions.
-inline const Xbyak::Ymm other_scratch{14};
-inline const Xbyak::Ymm scratch{15};
+inline constexpr Xbyak::Ymm other_scratch{14};
+inline constexpr Xbyak::Ymm scratch{15};
 
 }  // namespace host
 

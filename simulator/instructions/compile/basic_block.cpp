@@ -1,11 +1,11 @@
-#include "simulator/engine/jit/basic_block.hpp"
+#include "simulator/instructions/compile/basic_block.hpp"
 
 #include <algorithm>
 
-#include "simulator/engine/jit/branch.hpp"
-#include "simulator/engine/jit/jit.hpp"
-#include "simulator/engine/jit/primitives.hpp"
+#include "simulator/engine/jit.hpp"
 #include "simulator/engine/shortcuts.hpp"
+#include "simulator/instructions/compile/branch.hpp"
+#include "simulator/instructions/compile/primitives.hpp"
 
 namespace wf::sim {
 namespace {
@@ -256,9 +256,15 @@ class BlockCompiler {
 
 }  // namespace
 
-std::vector<EntryPoint> compile_basic_block(Assembler& assembler, const Warp& warp,
-                                            std::span<const Op> ops, bool is_masked) {
-  return BlockCompiler(assembler, warp, is_masked).compile(ops);
+CompiledBlock compile_basic_block(std::span<std::byte> memory, Workspace& workspace,
+                                  const Warp& warp, std::span<const Op> ops, bool is_masked) try {
+  Assembler assembler(memory, workspace);
+  if (workspace.enter == nullptr) assembler.emit_routines();
+  std::vector<EntryPoint> points = BlockCompiler(assembler, warp, is_masked).compile(ops);
+  return {assembler.getSize(), std::move(points)};
+} catch (const Xbyak::Error& error) {
+  if (error != Xbyak::ERR_CODE_IS_TOO_BIG) throw;
+  return {};
 }
 
 }  // namespace wf::sim

@@ -1,4 +1,4 @@
-#include "simulator/engine/jit/quarter.hpp"
+#include "simulator/instructions/compile/quarter.hpp"
 
 #include <algorithm>
 

@@ -7,17 +7,15 @@
 #include <array>
 #include <cstdint>
 #include <exception>
-#include <memory>
 #include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "simulator/engine/compiled_code.hpp"
 #include "simulator/engine/warp.hpp"
 
 namespace wf::sim {
-
-struct Workspace;
 
 /// Where a warp's ops have stopped running, compiled or not.
 struct Stop {
@@ -35,9 +33,6 @@ struct JitEntry {
 
 class Jit {
  public:
-  Jit();
-  ~Jit();
-
   /// Drops all code if it was made for other kernels or counters, or has filled its memory.
   void begin_launch(const Grid& grid, std::span<std::uint8_t> counters);
   /// One for each op. They last until the next launch begins.
@@ -54,7 +49,8 @@ class Jit {
 
   /// Throws what a handler throws.
   [[gnu::always_inline]] Stop run(Warp& warp, const void* code) {
-    const Stop stop = enter_(warp, code);
+    using Enter = Stop (*)(Warp&, const void*);
+    const Stop stop = reinterpret_cast<Enter>(const_cast<void*>(workspace_.enter))(warp, code);
     if (thrown_) [[unlikely]] {
       std::rethrow_exception(std::exchange(thrown_, nullptr));
     }
@@ -70,15 +66,12 @@ class Jit {
 
  private:
   void compile(const Warp& warp, const Op& op, bool is_masked);
-  /// Has `emit` add to the code. Returns false if there is no room for that, or the host does not
-  /// let a program make code.
-  template <typename Emit>
-  bool assemble(Emit emit);
+  /// Gives no entry points if there is no room, or the host does not let a program make code.
+  CompiledBlock add_code(const Warp& warp, std::span<const Op> ops, bool is_masked);
 
-  Stop (*enter_)(Warp& warp, const void* code) = nullptr;
   std::exception_ptr thrown_;
   std::uint32_t compile_after_ = 0;
-  std::unique_ptr<Workspace> workspace_;
+  Workspace workspace_;
   std::unordered_map<const Code*, std::vector<JitEntry>> entries_;
   std::uint64_t generation_ = 0;  ///< The program's, which that code is of.
   Pages memory_;
