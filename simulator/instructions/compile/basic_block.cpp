@@ -76,10 +76,18 @@ class BlockCompiler {
     return counts_ && kind_of(op) == Primitive::count_select;
   }
 
+  /// A run's selects are counted after it, which shows if a later op has one of their counters.
   [[nodiscard]] std::size_t length_of_run(Ops ops) const {
-    std::size_t selects = 0;
+    std::vector<std::uint32_t> selects;
     const auto ends_run = [&](const Op& op) {
-      return !is_inline(op) || (is_counted_select(op) && ++selects > select_lanes.size());
+      if (!is_inline(op)) return true;
+      if (is_counted_select(op)) {
+        selects.push_back(op.counter);
+        return selects.size() > select_lanes.size();
+      }
+      return op.counter != 0 && std::ranges::any_of(selects, [&](std::uint32_t counter) {
+               return ((counter - op.counter + 2) & warp_.counter_mask) <= 4;
+             });
     };
     return std::ranges::find_if(ops, ends_run) - ops.begin();
   }

@@ -245,7 +245,8 @@ TEST(Jit, GivesTheInterpretersBitsStepsAndCoverage) {
   for (unsigned seed = 0; seed < 400; ++seed) {
     const std::string body = RandomProgram(seed).text;
     const auto run = [&](Tier tier, std::uint32_t compile_after) {
-      std::vector<std::uint8_t> counters(seed % 3 == 0 ? 0 : 1 << 14);
+      // No counters, few enough to collide, or as many as a fuzzer has.
+      std::vector<std::uint8_t> counters(std::array{0, 1 << 8, 1 << 14}[seed % 3]);
       Rig rig(body, {.blocks = 3, .threads = 52, .settings = {.counters = counters}}, tier);
       Tuning tuning = tuning_for(tier);
       tuning.compile_after = compile_after;
