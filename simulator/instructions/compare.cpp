@@ -60,8 +60,8 @@ void emit_relation(Decoder& d, Comparison comparison, Slot dest, Slot a, Slot b)
   if (comparison.swapped) std::swap(a, b);
   const auto emit = [&]<typename Test>(Test, Primitive::Kind of_floats,
                                        Primitive::Kind of_words = Primitive::none) {
-    Primitive primitive = of_integers<T>(of_words);
-    if constexpr (std::is_floating_point_v<T>) primitive = of_singles<T>(of_floats);
+    Primitive primitive =
+        std::is_integral_v<T> ? of_integers<T>(of_words) : of_singles<T>(of_floats);
     primitive.is_negated = comparison.negated;
     const u32 if_false = comparison.negated ? ~0U : 0U;
     d.map([if_false](T x, T y) { return to_word<bool>(Test{}(x, y)) ^ if_false; }, {dest}, {a, b},

@@ -70,8 +70,7 @@ void ThreadPool::run(unsigned count, const std::function<void(unsigned)>& task) 
       try {
         std::thread(&Helper::serve, helpers_.emplace_back(std::make_shared<Helper>()), index)
             .detach();
-      } catch (const std::system_error&) {
-        // NOLINTNEXTLINE(bugprone-empty-catch): the caller runs its tasks
+      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the caller stands in
       }
     }
     helpers_[index - 1]->task = &task;
