@@ -9,24 +9,38 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "simulator/checks/history.hpp"
+
 namespace wf::sim {
 
 class Prefetcher {
  public:
   void begin_block() { count_ = 0; }
 
-  /// At a consecutive access to global memory.
-  [[gnu::always_inline]] void follow(const std::byte* first, unsigned length) {
-    if (count_ == earlier_.size()) return;
+  /// At a consecutive access to global memory. Gives the offset that it has fetched from.
+  [[gnu::always_inline]] std::uint64_t follow(const Region& region, std::uint64_t offset,
+                                              unsigned length) {
+    if (count_ == earlier_.size()) return offset;
     Earlier& earlier = earlier_[count_++];
-    const auto address = reinterpret_cast<std::uintptr_t>(first);
+    const auto address = reinterpret_cast<std::uintptr_t>(region.data + offset);
     const auto stride = static_cast<std::int32_t>(address - earlier.address);
-    const bool is_steady = stride == earlier.stride;
+    const std::int32_t distance =
+        stride == earlier.stride ? stride : static_cast<std::int32_t>(length);
     earlier = {static_cast<std::uint32_t>(address), stride};
-    const std::uintptr_t likely =
-        address + (is_steady ? stride : static_cast<std::int32_t>(length));
-    for (unsigned done = 0; done < length; done += cache_line)
-      __builtin_prefetch(reinterpret_cast<const void*>(likely + done), 0, 2);
+    fetch(address + distance, length);
+    return offset + distance;
+  }
+
+  /// What a store at `offset`, which may be out of bounds, needs where rows do not fill sectors.
+  [[gnu::always_inline]] static void fetch_shadows(const Region& region, std::uint64_t offset,
+                                                   unsigned length) {
+    if (!region.has_masks || offset >= region.size) return;
+    fetch(reinterpret_cast<std::uintptr_t>(region.defined + offset), length + cache_line);
+    const History* history = region.histories[offset >> Region::page_shift];
+    if (history == nullptr || history->planes[History::stored] == nullptr) return;
+    fetch(
+        reinterpret_cast<std::uintptr_t>(history->planes[History::stored] + history->cell(offset)),
+        length + cache_line);
   }
 
  private:
@@ -36,6 +50,11 @@ class Prefetcher {
     std::uint32_t address = 0;  ///< Its low half.
     std::int32_t stride = 0;
   };
+
+  [[gnu::always_inline]] static void fetch(std::uintptr_t address, unsigned length) {
+    for (unsigned done = 0; done < length; done += cache_line)
+      __builtin_prefetch(reinterpret_cast<const void*>(address + done), 0, 2);
+  }
 
   std::size_t count_ = 0;
   std::array<Earlier, 512> earlier_{};

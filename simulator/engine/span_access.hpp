@@ -136,8 +136,11 @@ template <AccessKind kind>
     }
     warp.grid->touch(*span.region);
     if (!is_load(kind)) span.region->prepare_to_store();
-    if (shape == Shape::consecutive)
-      warp.executor->prefetcher.follow(span.region->data + span.offset, span.length);
+    if (shape == Shape::consecutive) {
+      const std::uint64_t next =
+          warp.executor->prefetcher.follow(*span.region, span.offset, span.length);
+      if (kind == AccessKind::store) Prefetcher::fetch_shadows(*span.region, next, span.length);
+    }
   }
   return warp.checks->access<kind>(warp.place(op), access, span, shape);
 }
