@@ -86,7 +86,7 @@ class Checks {
   static bool fits_partition(const Region& region, Extent offsets,
                              std::span<const std::uint64_t> pointers);
   /// Whether an atomic or volatile access may be checked as a whole. `strong_read` and
-  /// `strong_write` must follow for each lane.
+  /// `strong_write` must follow for each lane, or `global_update` for all.
   [[nodiscard]] bool takes_whole_warp(const Access& access) const {
     return access.scope == Scope::device && !races_.has_narrow_atomics;
   }

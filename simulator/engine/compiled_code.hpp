@@ -21,7 +21,7 @@ inline constexpr unsigned vector_bytes = 32;
 struct alignas(vector_bytes) Workspace {
   using Vector = std::array<std::uint64_t, 4>;
 
-  std::array<Vector, quarters> idle{};  ///< The top bit is set in each lane that does not run.
+  std::array<Vector, quarters> idle{};  ///< The top bit is set in each live lane that waits.
   std::array<Vector, 48> constants{};
   std::size_t constant_count = 0;
   std::uint64_t case_number = 0;

@@ -179,6 +179,9 @@ struct alignas(64) Op {
   [[nodiscard]] Slot dest(unsigned i = 0) const { return slots[i]; }
   [[nodiscard]] Slot source(unsigned i) const { return slots[dests + i]; }
   [[nodiscard]] Slot guard() const { return slots[dests + sources]; }
+  [[nodiscard]] std::span<const Slot> all_slots() const {
+    return {slots, dests + sources + (is_guarded ? 1U : 0U)};
+  }
   /// What was given to `Decoder::emit`.
   template <typename State>
   [[nodiscard]] const State& state() const {

@@ -43,6 +43,11 @@ class Prefetcher {
         length + cache_line);
   }
 
+  [[gnu::always_inline]] static void fetch(std::uintptr_t address, unsigned length) {
+    for (unsigned done = 0; done < length; done += cache_line)
+      __builtin_prefetch(reinterpret_cast<const void*>(address + done), 0, 2);
+  }
+
  private:
   static constexpr unsigned cache_line = 64;
 
@@ -50,11 +55,6 @@ class Prefetcher {
     std::uint32_t address = 0;  ///< Its low half.
     std::int32_t stride = 0;
   };
-
-  [[gnu::always_inline]] static void fetch(std::uintptr_t address, unsigned length) {
-    for (unsigned done = 0; done < length; done += cache_line)
-      __builtin_prefetch(reinterpret_cast<const void*>(address + done), 0, 2);
-  }
 
   std::size_t count_ = 0;
   std::array<Earlier, 512> earlier_{};

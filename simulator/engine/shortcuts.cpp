@@ -101,7 +101,10 @@ template <MemoryKind kind, unsigned bytes, bool is_whole>
   return false;
 }
 
-// Only the commonest access, a whole warp's words, has those two inline.
+/// Only the commonest access, of a word for each of a whole warp's lanes, has those two inline.
+template <typename Element, unsigned count>
+constexpr bool is_one_word = sizeof(Element) == 4 && count == 1;
+
 template <auto function, typename... Arguments>
 WARPFUZZ_VECTOR_CODE [[gnu::noinline]] auto out_of_line(Warp& warp, const Op& op,
                                                         Arguments... arguments) {
@@ -229,10 +232,10 @@ template <typename Element, unsigned count, Addressing addressing, bool is_whole
   constexpr unsigned bytes = count * sizeof(Element);
   const Addresses<addressing, bytes> addresses(op, lanes, bases, array);
   constexpr MemoryKind kind = decltype(addresses)::kind;
+  constexpr bool is_inline = is_whole && is_one_word<Element, count>;
   if (addresses.are_consecutive()) [[likely]] {
-    const std::byte *first = call < fetch<kind, Shape::consecutive, bytes, is_whole>,
-                    is_whole && sizeof(Element) == 4 &&
-                        count == 1 > (warp, op, lanes, addresses.first());
+    const std::byte* first = call<fetch<kind, Shape::consecutive, bytes, is_whole>, is_inline>(
+        warp, op, lanes, addresses.first());
     if (first == nullptr) return false;
     spread_elements<Element, count>(warp, op, lanes, first - first_lane(lanes) * bytes);
     return true;
@@ -243,8 +246,8 @@ template <typename Element, unsigned count, Addressing addressing, bool is_whole
     spread_elements<Element, count>(warp, op, lanes, &stage);
     return true;
   }
-  const std::byte* first =
-      call<fetch<kind, Shape::uniform, bytes, false>, false>(warp, op, lanes, addresses.first());
+  const std::byte* first = call<fetch<kind, Shape::uniform, bytes, false>, is_inline>(
+      warp, op, lanes, addresses.first());
   if (first != nullptr) repeat_elements<Element, count>(warp, op, lanes, first);
   return first != nullptr;
 }
@@ -271,9 +274,9 @@ WARPFUZZ_VECTOR_CODE bool store(Warp& warp, const Op& op, LaneMask lanes, const 
         is_whole && count == 1 && sizeof(Element) >= 4
             ? reinterpret_cast<const std::byte*>(warp.words<Element>(op.slots[1]))
             : join_elements<Element, count>(warp, op, stage);
-    return call < deposit<decltype(addresses)::kind, bytes, is_whole>,
-           is_whole && sizeof(Element) == 4 &&
-               count == 1 > (warp, op, lanes, addresses.first(), values);
+    constexpr bool is_inline = is_whole && is_one_word<Element, count>;
+    return call<deposit<decltype(addresses)::kind, bytes, is_whole>, is_inline>(
+        warp, op, lanes, addresses.first(), values);
   };
   return lanes == all_lanes ? store_lanes.template operator()<true>(all_lanes)
                             : store_lanes.template operator()<false>(lanes);
@@ -287,23 +290,33 @@ Shortcut shortcut_by(const Access& access) {
   });
 }
 
+[[gnu::always_inline]] inline bool check_row_update(Warp& warp, const Op& op, LaneMask lanes,
+                                                    UpdateTargets& targets) {
+  const auto& access = op.state<Access>();
+  const Addresses<Addressing::wide, 4> addresses(op, lanes, warp.words<std::uint64_t>(op.source(0)),
+                                                 0);
+  WarpSpan span;
+  if (!addresses.are_consecutive() ||
+      !locate<MemoryKind::device, Shape::consecutive, 4>(warp, lanes, addresses.first(), span))
+    return false;
+  // The row arrives while its records are looked up.
+  Prefetcher::fetch(reinterpret_cast<std::uintptr_t>(span.region->data + span.offset), span.length);
+  Stage unused;
+  if (!is_defined(span, Shape::consecutive, unused) ||
+      !record<AccessKind::atomic>(warp, op, access, span, Shape::consecutive))
+    return false;
+  targets.set(span);
+  return true;
+}
+
 }  // namespace
 
 WARPFUZZ_VECTOR_CODE bool prepare_row_update(Warp& warp, const Op& op, LaneMask lanes,
                                              UpdateTargets& targets) {
   const auto& access = op.state<Access>();
-  constexpr unsigned bytes = 4;
-  if (warp.on_slow_path || access.is_shared || access.bytes() != bytes) return false;
-  const Addresses<Addressing::wide, bytes> addresses(op, lanes,
-                                                     warp.words<std::uint64_t>(op.source(0)), 0);
-  WarpSpan span;
-  Stage unused;
-  const bool is_prepared =
-      access.reaches(MemoryKind::device) && addresses.are_consecutive() &&
-      locate<MemoryKind::device, Shape::consecutive, bytes>(warp, lanes, addresses.first(), span) &&
-      is_defined(span, Shape::consecutive, unused) &&
-      record<AccessKind::atomic>(warp, op, access, span, Shape::consecutive);
-  if (is_prepared) targets.set(span);
+  if (warp.on_slow_path || access.bytes() != 4 || !access.reaches(MemoryKind::device)) return false;
+  const bool is_prepared = lanes == all_lanes ? check_row_update(warp, op, all_lanes, targets)
+                                              : check_row_update(warp, op, lanes, targets);
   leave_vector_code();
   return is_prepared;
 }

@@ -173,7 +173,7 @@ template <AccessKind kind>
 template <Shape shape, AccessKind kind = AccessKind::store>
 [[gnu::always_inline]] inline bool deposit_span(Warp& warp, const Op& op, const Access& access,
                                                 const WarpSpan& span, const std::byte* values) {
-  // A check that gives up has recorded the lower lanes, which must then be the first to store.
+  // A check that gives up has recorded the lowest lane at some places, which must then store first.
   if (shape == Shape::scattered && warp.executor->choices.lane_flips() != 0) return false;
   // The race check remembers such a store, for loads that come after it.
   if (span.kind == MemoryKind::shared && warp.place(op)->line == 0) [[unlikely]] {

@@ -138,7 +138,13 @@ bool reduce(std::byte* first, const LaneWord<Word>* values, const uint32_t* dist
     return changes != 0;
   }
   // Lanes that cannot meet make a loop that vectorizes.
-  Word* __restrict words = reinterpret_cast<Word*>(first);
+  auto* words = reinterpret_cast<Word*>(first);
+  if (lanes == all_lanes) {
+    Word results[warp_size];
+    for (unsigned lane = 0; lane < warp_size; ++lane) results[lane] = updated(words[lane], lane);
+    std::memcpy(words, results, sizeof results);
+    return changes != 0;
+  }
   const unsigned lowest = first_lane(lanes);
   const std::size_t count = last_lane(lanes) + 1 - lowest;
   for (std::size_t i = 0; i < count; ++i) words[i] = updated(words[i], lowest + i);

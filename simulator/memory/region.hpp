@@ -38,7 +38,7 @@ struct Region : Allocation {
   const std::uint8_t* defined = nullptr;
   /// Bytes that are defined whatever `defined` says. It spares inputs their masks.
   Extent known_defined;
-  /// Holds every byte whose data or mask is not zero.
+  /// Holds every byte whose data or mask is not zero, but for the `stale` ones.
   Extent dirty{UINT64_MAX, 0};
   /// Bytes of `data` that its last owner wrote, and that `wipe` must make zero before any is read.
   /// An input is mostly written whole before that.
@@ -68,7 +68,7 @@ struct Region : Allocation {
 
   /// The size of the `storage` that holds `capacity` bytes.
   static std::uint64_t storage_for(std::uint64_t capacity);
-  /// Lays `capacity` unwritten bytes out in zeroed `pages`.
+  /// Lays `capacity` unwritten bytes out in `pages`, which are zero but for `stale` data.
   void attach(Pages pages, std::uint64_t capacity);
   /// Makes it `bytes` long, zero and unwritten, reusing its storage.
   void reset(std::uint64_t bytes);

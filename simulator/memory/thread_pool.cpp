@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <cstdint>
 #include <cstring>
-#include <system_error>
+#include <exception>
+#include <span>
 #include <thread>
 
 #include "simulator/memory/pages.hpp"
@@ -63,24 +65,45 @@ void ThreadPool::resize(unsigned threads) {
     helpers_.back()->become(Helper::State::dismissed);
 }
 
+void ThreadPool::add_helper() {
+  // A helper inherits this mask, and so takes none of the program's own signals.
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+  const auto helper = helpers_.emplace_back(std::make_shared<Helper>());
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  try {
+    std::thread(&Helper::serve, helper, helpers_.size()).detach();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the caller stands in
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
 void ThreadPool::run(unsigned count, const std::function<void(unsigned)>& task) {
   using enum Helper::State;
-  for (unsigned index = 1; index < count; ++index) {
-    if (helpers_.size() < index) {
-      try {
-        std::thread(&Helper::serve, helpers_.emplace_back(std::make_shared<Helper>()), index)
-            .detach();
-      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the caller stands in
-      }
+  while (helpers_.size() + 1 < count) add_helper();
+  std::vector<std::exception_ptr> thrown(count);
+  const std::function<void(unsigned)> attempt = [&](unsigned index) {
+    try {
+      task(index);
+    } catch (...) {
+      thrown[index] = std::current_exception();
     }
-    helpers_[index - 1]->task = &task;
-    helpers_[index - 1]->become(asked);
+  };
+  const std::span helpers = std::span(helpers_).first(count - 1);
+  for (const auto& helper : helpers) {
+    helper->task = &attempt;
+    helper->become(asked);
   }
-  task(0);
+  attempt(0);
   for (unsigned index = 1; index < count; ++index) {
-    if (helpers_[index - 1]->take(idle)) task(index);
+    if (helpers[index - 1]->take(idle)) attempt(index);
   }
-  for (unsigned index = 1; index < count; ++index) helpers_[index - 1]->wait_while(working);
+  for (const auto& helper : helpers) helper->wait_while(working);
+  for (const std::exception_ptr& each : thrown) {
+    if (each) std::rethrow_exception(each);
+  }
 }
 
 template <typename Work>

@@ -17,9 +17,9 @@ class ThreadPool {
   /// The caller counts as one. The others start when they are first needed.
   void resize(unsigned threads);
 
-  /// Runs `task`, which must not throw, for each index below `count`. That is at most the size. An
+  /// Runs `task` for each index below `count`. That is at most the size. An
   /// index goes to the same thread each time, or to the caller if that thread is late or missing,
-  /// as after a fork.
+  /// as after a fork. Once all are done, it throws what any has thrown.
   void run(unsigned count, const std::function<void(unsigned)>& task);
 
   /// As memmove, and as `zero_pages`.
@@ -29,6 +29,7 @@ class ThreadPool {
  private:
   struct Helper;
 
+  void add_helper();
   /// Gives `work` pieces of `bytes`.
   template <typename Work>
   void share_out(std::size_t bytes, Work work);

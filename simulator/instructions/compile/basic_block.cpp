@@ -22,10 +22,6 @@ constexpr std::array select_lanes{Xbyak::Operand::ESI, Xbyak::Operand::EDI, Xbya
 
 Primitive::Kind kind_of(const Op& op) { return op.site->traits.primitive.kind; }
 
-std::span<const Slot> slots_of(const Op& op) {
-  return {op.slots, op.dests + op.sources + (op.is_guarded ? 1U : 0U)};
-}
-
 bool is_same(Slot a, Slot b) { return a.bank == b.bank && a.offset == b.offset; }
 
 class BlockCompiler {
@@ -115,7 +111,7 @@ class BlockCompiler {
 
   void load_bank(Bank bank, const Xbyak::Reg64& to, Ops run) {
     const auto uses_bank = [&](const Op& op) {
-      return std::ranges::count(slots_of(op), bank, &Slot::bank) != 0;
+      return std::ranges::count(op.all_slots(), bank, &Slot::bank) != 0;
     };
     if (std::ranges::any_of(run, uses_bank)) x_.mov(to, x_.ptr[host::warp + bank_offset(bank)]);
   }
@@ -150,7 +146,7 @@ class BlockCompiler {
       const Slot guard = guarded->guard();
       quarter.collect(guard, host::passing);
       const auto is_guard = [&](Slot slot) { return is_same(slot, guard); };
-      if (guard.is_last_use && std::ranges::count_if(slots_of(*guarded), is_guard) == 1)
+      if (guard.is_last_use && std::ranges::count_if(guarded->all_slots(), is_guard) == 1)
         quarter.forget(guard);
     }
     quarter.end_run();

@@ -119,7 +119,7 @@ void Quarter::forget(Slot slot) {
 }
 
 void Quarter::end_op(const Op& op) {
-  for (const Slot slot : std::span(op.slots, op.dests + op.sources + (op.is_guarded ? 1 : 0))) {
+  for (const Slot slot : op.all_slots()) {
     if (slot.is_last_use) forget(slot);
   }
   keep_only({});
